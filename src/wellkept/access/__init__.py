@@ -1,0 +1,1 @@
+"""Principals, grants, actors and the audit log."""

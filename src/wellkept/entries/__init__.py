@@ -1,0 +1,1 @@
+"""The one write path, review, and each kind's own rules."""

@@ -1,0 +1,77 @@
+"""What every operation starts from: the open store's parts, and who is calling."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from wellkept.access.actor import Actor
+from wellkept.access.directory import FirstUse
+from wellkept.access.view import View
+from wellkept.access.views import Views
+from wellkept.search.searcher import Searcher
+from wellkept.storage.database import Database
+from wellkept.types.records import Source
+from wellkept.types.settings import Settings
+from wellkept.types.vocabulary import Origin
+
+
+@dataclass
+class Core:
+    database: Database
+    views: Views
+    searcher: Searcher
+    settings: Settings
+    wake_worker: Callable[[], None] = field(default=lambda: None)
+
+
+@dataclass(frozen=True)
+class Once:
+    """An idempotency key, and a fingerprint of the request that came with it."""
+
+    key: str
+    request: str
+
+
+@dataclass(frozen=True)
+class Caller:
+    core: Core
+    actor: Actor
+    via: Origin | None = None
+    """Set for imports and learning. Otherwise the origin is the person or the agent."""
+    source: Source | None = None
+    once: Once | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return self.via or ("person" if self.actor.agent is None else "agent")
+
+    @contextmanager
+    def reading(self) -> Iterator[tuple[Connection, View]]:
+        with self._transaction(write=False) as opened:
+            yield opened
+
+    @contextmanager
+    def writing(self) -> Iterator[tuple[Connection, View]]:
+        """For rows other than entries, which change only through `entries.write`."""
+        with self._transaction(write=True) as opened:
+            yield opened
+
+    def view(self) -> View:
+        with self.reading() as (_, view):
+            return view
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[tuple[Connection, View]]:
+        database, views = self.core.database, self.core.views
+        while True:
+            with database.write() if write else database.read() as conn:
+                try:
+                    view = views.current(conn, self.actor, writing=write)
+                except FirstUse:
+                    pass
+                else:
+                    yield conn, view
+                    return
+            views.introduce(self.actor)

@@ -1,0 +1,95 @@
+"""The checks that need no database: limits, storable text and secrets."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from wellkept.entries.change import Change, Content
+from wellkept.entries.secrets import mask_secrets, masked_notice, refuse_secrets
+from wellkept.types import paths
+from wellkept.types.errors import Invalid
+from wellkept.types.limits import Limits
+from wellkept.types.text import check_text
+from wellkept.types.vocabulary import Kind
+
+# Nobody can be asked to retype these, so their secrets are masked instead of refused.
+_BULK: frozenset[Kind] = frozenset({"document", "message", "summary"})
+
+
+def check_size(kind: Kind, text: str, limits: Limits) -> None:
+    if kind in ("fact", "claim"):
+        limits.check("fact", len(text))
+    elif kind in ("instruction", "profile"):
+        limits.check("instructions", len(text))
+    else:
+        limits.check("note" if kind == "summary" else kind, len(text.encode(errors="surrogatepass")))
+
+
+def checked(change: Change, limits: Limits) -> Change:
+    """The change as it may be stored."""
+    if change.reason is not None:
+        limits.check("fact", len(change.reason))
+        _check(change.reason, "reason")
+    if change.removes:
+        return change
+    content, kind = change.content, change.kind
+    check_size(kind, content.text, limits)
+    check_text(content.text, kind)
+    if kind not in ("note", "message") and not content.text.strip():
+        raise Invalid(f"The {kind} is empty. Give it some text.")
+    _check_labels(kind, content, limits)
+    if change.evidence:
+        quotes = [replace(cited, quote=mask_secrets(cited.quote)[0]) for cited in change.evidence]
+        change = replace(change, evidence=quotes)
+    if kind not in _BULK:
+        refuse_secrets(content.text, kind)
+        for text in _texts(content.details):
+            _check(text, kind)
+        return change
+    text, found = mask_secrets(content.text)
+    details = {name: mask_secrets(value)[0] if isinstance(value, str) else value for name, value in content.details.items()}
+    if not found and details == content.details:
+        return change
+    content = replace(content, text=text, details=details)
+    return replace(change, content=content, notices=[*change.notices, *masked_notice(found)])
+
+
+def _check_labels(kind: Kind, content: Content, limits: Limits) -> None:
+    if content.key is not None:
+        limits.check("key", len(content.key))
+        if not content.key.strip():
+            raise Invalid("The key is empty. Give a key, or leave it out.")
+        _check(content.key, "key")
+    if content.path is not None:
+        if not paths.clean(content.path, limits):
+            raise Invalid("The path is empty. Give one such as 'clients/orvane.md'.")
+        _check(content.path, "path")
+        if kind == "note" and any(paths.is_index(part) for part in content.path.split("/")):
+            raise Invalid(f"{paths.INDEX} is generated from the notes and can't be written. Choose another name.")
+    if content.tags or content.metadata:
+        try:
+            serialized = json.dumps([list(content.tags), content.metadata], allow_nan=False)
+        except ValueError:
+            raise Invalid("The metadata holds NaN or an infinity, which JSON can't store. Use None.") from None
+        limits.check("metadata", len(serialized))
+        for text in _texts([list(content.tags), content.metadata]):
+            _check(text, "metadata or a tag")
+
+
+def _check(text: str, what: str) -> None:
+    check_text(text, what)
+    refuse_secrets(text, what)
+
+
+def _texts(value: Any, name: str = "") -> Iterator[str]:
+    """Each text in a JSON value, after its key, since {"password": ...} is what marks a secret."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield key
+            yield from _texts(inner, key)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _texts(inner, name)
+    elif isinstance(value, str):
+        yield f'{name}: "{value}"' if name else value

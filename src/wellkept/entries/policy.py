@@ -1,0 +1,75 @@
+"""Decides whether a change applies now, waits for a person, or is refused."""
+
+from enum import Enum
+
+from wellkept.access.rights import READER, REVIEWER
+from wellkept.access.view import View
+from wellkept.entries.change import Change
+from wellkept.types.errors import Forbidden
+from wellkept.types.records import Source
+from wellkept.types.vocabulary import BEHAVIOUR, HISTORY, LearningMode, Origin
+
+# Text from these never activates behaviour by itself.
+OUTSIDE_SOURCES = frozenset({"url", "document", "sync", "research"})
+
+
+class Verdict(Enum):
+    APPLY = "apply"
+    PROPOSE = "propose"
+    SKIP = "skip"
+
+
+def learning_mode(view: View) -> LearningMode:
+    mode: LearningMode = view.workspace.settings.get("learning_mode", "review")
+    return mode
+
+
+def decide(view: View, change: Change, origin: Origin, source: Source | None, block: str | None) -> Verdict:
+    """`block` is "forgotten" or "erased" if this key or statement was, in this space."""
+    if view.actor.read_only:
+        raise Forbidden("This handle is read-only. Ask the host for one that can write.")
+    if change.approves is not None:
+        return Verdict.APPLY  # entries.review has checked the reviewer, in this transaction.
+    by_person = view.is_person and origin != "learning"
+    automatic = origin == "learning" or (source is not None and source.kind == "sync")
+    if block is not None and automatic:
+        return Verdict.SKIP
+    if change.kind in HISTORY:
+        if change.space != view.history:
+            raise Forbidden("A conversation is changed only by whoever recorded it.")
+        return Verdict.APPLY
+
+    places = {change.content.path_key, *([change.base.content.path_key] if change.base else [])}
+    may_write = all(view.may_write(change.space, place, named=change.named) for place in places)
+    # Whoever reads a space may suggest what must be reviewed anyway.
+    suggestion = change.propose or change.kind == "claim" or change.kind in BEHAVIOUR
+    reads = change.kind == "profile" or all(view.rank(change.space.id, place) >= READER for place in places)
+    if not may_write and not (suggestion and reads and view.memory_on):
+        raise refusal(view, change)
+
+    if change.kind in BEHAVIOUR and _behaviour_needs_review(view, change, by_person, source):
+        return Verdict.PROPOSE
+    if not may_write or change.propose or change.kind == "claim" or change.space.settings.get("review"):
+        return Verdict.PROPOSE
+    return Verdict.PROPOSE if block == "forgotten" and view.agent_id is not None else Verdict.APPLY
+
+
+def refusal(view: View, change: Change) -> Forbidden:
+    if not view.memory_on:
+        return Forbidden("Memory is off here, so nothing was saved. Carry on without it.")
+    if change.space != view.home and not (change.named and view.is_person):
+        return Forbidden(
+            f"This handle writes to @{view.home.slug}, not to @{change.space.slug}. "
+            "Save your own copy, or ask a person who can write there."
+        )
+    return Forbidden(f"You may not write to this part of @{change.space.slug}. Ask one of its managers for access.")
+
+
+def _behaviour_needs_review(view: View, change: Change, by_person: bool, source: Source | None) -> bool:
+    outside = source is not None and source.kind in OUTSIDE_SOURCES
+    if by_person:
+        # Instructions and the profile bind every agent in the workspace, so writing is not enough.
+        return outside or (change.kind != "skill" and view.rank(change.space.id) < REVIEWER)
+    if learning_mode(view) == "off":
+        raise Forbidden("This workspace takes no proposed skills or instructions from agents. Tell your user instead.")
+    return outside or learning_mode(view) == "review" or change.kind == "profile"

@@ -1,0 +1,120 @@
+"""Finds passwords, keys and tokens. Every pattern runs in linear time."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from wellkept.types.errors import SecretFound
+
+_PLACEHOLDER = re.compile(
+    r"^[$<{\[%(*•]|\.\.\.|…|xxx|\*\*\*|your[_ -]|[_-]here$|example|placeholder|changeme|redacted"
+    r"|^(os|process|env|self|settings|config|secrets|request)[.\[]|^[\w.]+[(\[]|^(https?|op|vault)://|^~?/|^\./"
+    r"|^(none|null|nil|true|false|string|str|required|optional|password|secret|token|unknown|n/a)$",
+    re.IGNORECASE,
+)
+_NOT_A_SECRET = re.compile(
+    r"\d+[- ]?(char\w*|digits?|days?|bits?|hours?|factor)\b.*|\d{4}-\d\d-\d\d.*|(sha|aes|argon|pbkdf|base)-?\d\w*(-[a-z]+)?"
+    r"|1password|[\w.+-]+@[\w-]+\.[a-z.]+|[A-Z]+(_[A-Z0-9]+)+"
+)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def _is_real(value: str) -> bool:
+    return not _PLACEHOLDER.search(value)
+
+
+def _is_unlike_a_word(value: str) -> bool:
+    """After a colon or "is", ordinary words are prose: "password: see the vault"."""
+    if not _is_real(value) or len(value) < 6 or _NOT_A_SECRET.fullmatch(value) or _NOT_A_SECRET.fullmatch(value.lower()):
+        return False
+    if not value.isascii() and not any(character.isdigit() for character in value):
+        return False
+    return bool(re.search(r"[\d!@#$%^&*+=]|[a-z][A-Z].*[a-z][A-Z]|\w-\w+-\w+-\w", value))
+
+
+def _is_random(value: str) -> bool:
+    return len(value) >= 16 and _is_unlike_a_word(value) and any(c.isdigit() for c in value) and not value.isdigit()
+
+
+def _is_random_and_no_uuid(value: str) -> bool:
+    return _is_random(value) and not _UUID.fullmatch(value)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    name: str
+    hints: tuple[str, ...]
+    """Lower-case text of which one must occur. Most texts have none, and skip the pattern."""
+    pattern: str
+    """The secret is the last group that matched, or else the whole match."""
+    check: Callable[[str], bool] = _is_real
+
+
+_PASSWORD = r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])pwd|(?<=_)pass|contraseña|mot de passe|密码)"
+_PASSWORD_HINTS = ("pass", "pwd", "contraseña", "密码")
+_KEY = r"(?:(?:api|access|secret|private|account|license|signing|encryption)[ _-]?key|secret|(?:access|auth|api|bot|refresh|session|bearer)[ _-]?token|(?<=_)token)"  # noqa: E501
+_KEY_HINTS = ("key", "secret", "token")
+_VALUE = r"""["'`“‘]?([^\s"'`”’,;]{3,256}?)(?=[.)]{0,2}(?:[\s"'`”’,;]|$))"""
+_ASSIGN = r"""["'*]{0,2}[ \t]{0,8}(?:=>?|[:：])\*{0,2}[ \t]{0,8}"""
+_IS = r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?(?: (?:is|was|ist|es|est)(?: now| still)?:?| (?:set |changed |reset )?to|:) "
+
+_RULES = (
+    _Rule(
+        "a private key",
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,16000}(?:-----END [A-Z ]{0,40}-----)?",
+        lambda _: True,
+    ),
+    _Rule("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b", lambda _: True),
+    _Rule("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255})"),
+    _Rule("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20,255}"),
+    _Rule("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,3}[A-Za-z0-9_]{8}[\w-]{12,255}", _is_random),
+    _Rule("a Stripe key", ("k_live_", "k_test_", "whsec_"), r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,255}"),
+    _Rule("a Slack token", ("xox", "xapp-"), r"\b(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,255}"),
+    _Rule("a Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/([A-Za-z0-9/]{24,255})"),
+    _Rule("a Google key", ("aiza", "gocspx-", "ya29."), r"\b(?:AIza[\w-]{35}|GOCSPX-[\w-]{20,64}|ya29\.[\w-]{30,2048})"),
+    _Rule("a SendGrid key", ("sg.",), r"\bSG\.[\w-]{16,64}\.[\w-]{16,128}"),
+    _Rule("an access token", ("hf_", "npm_", "pypi-"), r"\b(?:(?:hf|npm)_[A-Za-z0-9]{30,255}|pypi-AgE[\w-]{40,1024})"),
+    _Rule("a Wellkept token", ("wk_",), r"\bwk_[\w-]{32,255}", _is_random),
+    _Rule("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{8,2048}", lambda _: True),
+    _Rule("a password in a URL", ("://",), r"://[^\s:/@]{0,128}:([^\s/@]{3,256})@"),
+    _Rule("an access token", ("bearer ", "basic "), r"(?i)(?:\bbearer|authorization: basic) ([\w.~+/=-]{16,2048})", _is_random),
+    _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}={_VALUE}"),
+    _Rule("a password", _PASSWORD_HINTS, rf"""(?i){_PASSWORD}(?:{_ASSIGN}|{_IS})["'“]([^"'”\n]{{4,256}})["'”]"""),
+    _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_ASSIGN}|{_IS}| |是){_VALUE}", _is_unlike_a_word),
+    _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}={_VALUE}", lambda value: len(value) >= 8 and _is_real(value)),
+    _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}(?:{_ASSIGN}|{_IS}){_VALUE}", _is_random),
+    _Rule("a token", ("token",), rf"(?i)\btoken(?:{_ASSIGN}|{_IS}){_VALUE}", _is_random_and_no_uuid),
+)
+
+
+def refuse_secrets(text: str, what: str) -> None:
+    for name, _, _ in _secrets(text):
+        raise SecretFound(
+            f"The {what} holds what looks like {name}, so nothing was saved. "
+            "Remove it, or say where it is kept instead."
+        )
+
+
+def mask_secrets(text: str) -> tuple[str, list[str]]:
+    """The text with each secret replaced, and the types that were found. Offsets stay as they were."""
+    pieces, names, done = [], [], 0
+    for name, start, end in sorted(_secrets(text), key=lambda found: found[1]):
+        if end > done:
+            pieces += [text[done:start], "*" * (end - max(start, done))]
+            names.append(name)
+            done = end
+    return "".join([*pieces, text[done:]]), sorted(set(names))
+
+
+def masked_notice(names: list[str]) -> list[str]:
+    return [f"Masked before storing: {', '.join(names)}."] if names else []
+
+
+def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
+    lowered = text.lower()
+    for rule in _RULES:
+        if any(hint in lowered for hint in rule.hints):
+            for found in re.finditer(rule.pattern, text):
+                if rule.check(found.group(found.lastindex or 0)):
+                    yield rule.name, *found.span(found.lastindex or 0)

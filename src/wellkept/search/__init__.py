@@ -1,0 +1,1 @@
+"""The encoder, terms, candidates and the ranker."""

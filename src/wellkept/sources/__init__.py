@@ -1,0 +1,1 @@
+"""Files, folders and other places that entries come from."""

@@ -1,0 +1,1 @@
+"""The schema, the database connection, migrations and the job queue."""

@@ -1,0 +1,15 @@
+"""One schema for every database. Each module holds the tables of one subject; keys lead with the organization."""
+
+import pkgutil
+from importlib import import_module
+
+from sqlalchemy import MetaData
+
+from wellkept.storage.schema.columns import metadata
+
+
+def whole_schema() -> MetaData:
+    """Load every table. Ordinary calls import only the tables that they use, which keeps start-up short."""
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    return metadata
