@@ -36,12 +36,14 @@ __all__ = [
     "SecretFound",
     "Store",
     "Unavailable",
+    "connect",
     "open",
 ]
 
 # Loaded on first use, so that `wellkept --help` and the MCP handshake don't pay for the database and NumPy.
 _LAZY = {
     "open": "store.store",
+    "connect": "remote.client",
     "Store": "store.store",
     "Memory": "store.memory",
     **dict.fromkeys(["Context", "Entry", "Hit", "Receipt", "Revision"], "types.records"),

@@ -8,7 +8,15 @@ from typing import Any, Literal
 from sqlalchemy import Connection, select
 
 from wellkept.access import audit
-from wellkept.access.directory import AnyRow, admit, create_agent, create_principal, find_principal, find_space, put_grant
+from wellkept.access.directory import (
+    AnyRow,
+    admit,
+    create_agent,
+    create_principal,
+    find_principal,
+    find_space,
+    put_grant,
+)
 from wellkept.access.rights import EVERY_SPACE, MANAGER, PRESET_GRANTS, PRIVATE_ONLY
 from wellkept.access.spaces import FIXED_SLUGS, Space, create_space, personal_identity, shared_identity
 from wellkept.access.view import View
@@ -40,7 +48,9 @@ def managed_space(conn: Connection, view: View, name: str) -> Space:
     return space
 
 
-def add_space(conn: Connection, view: View, name: str, kind: Literal["department", "project"], slug: str | None) -> Space:
+def add_space(
+    conn: Connection, view: View, name: str, kind: Literal["department", "project"], slug: str | None
+) -> Space:
     require_admin(view)
     check_label(name, "space")
     wanted = unicodedata.normalize("NFC", slug or name).lower()
@@ -71,7 +81,9 @@ def grant(
     changed(conn, view, f"grant.{role}", principal.id, space.id)
 
 
-def revoke(conn: Connection, view: View, space_name: str, user: str | None, agent: str | None, folder: str | None) -> None:
+def revoke(
+    conn: Connection, view: View, space_name: str, user: str | None, agent: str | None, folder: str | None
+) -> None:
     space = managed_space(conn, view, space_name)
     principal = principal_for(conn, view, user, agent)
     dropped = _drop(conn, view, principal.id, space.id, **({} if folder is None else {"folder": _folder(view, folder)}))

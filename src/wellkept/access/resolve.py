@@ -40,7 +40,10 @@ def resolve(conn: Connection, actor: Actor, policy: Mapping[str, Rights] | None 
     history = who.personal or who.session
     assert history is not None  # With no person, the directory always gives a session space.
     follows = memory_on and actor.scope == "user" and "" in rights.get(history.id, {})
-    openings = (*_memory_openings(who, rights, memory_on), *_history_openings(conn, actor, who, history, follows, known))
+    openings = (
+        *_memory_openings(who, rights, memory_on),
+        *_history_openings(conn, actor, who, history, follows, known),
+    )
     visible = {opening.space_id for opening in openings} | {space.id for space in layers}
     view = View(
         actor=actor,
@@ -90,7 +93,7 @@ def _rights(
         # Whatever the grants table says, a private space is reached only as one's own layer.
         return {space_id: held[space_id] for space_id in held if space_id in known and not known[space_id].private}
 
-    rights = shared(granted(who.person.id)) if who.person else {who.workspace.id: {"": guest}}
+    rights: dict[str, Rights] = shared(granted(who.person.id)) if who.person else {who.workspace.id: {"": guest}}
     rights |= {space.id: {"": MANAGER} for space in layers}
     if who.agent is None:
         return rights

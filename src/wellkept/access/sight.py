@@ -78,7 +78,7 @@ def _sees(view: View) -> Clause:
 
 
 def _opening(org_id: str, opening: Opening, space_ids: list[str]) -> Clause:
-    clauses = [entries.c.space_id.in_(space_ids), entries.c.kind.in_(sorted(opening.kinds))]
+    clauses: list[Clause] = [entries.c.space_id.in_(space_ids), entries.c.kind.in_(sorted(opening.kinds))]
     if opening.folders is not None:
         clauses.append(_any([under(folder) for folder in opening.folders]))
     if opening.reach is not None:

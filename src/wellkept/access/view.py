@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from wellkept.access.actor import Actor
-from wellkept.access.rights import NONE, WRITER, Rights, rank_at
+from wellkept.access.rights import NONE, REVIEWER, WRITER, Rights, rank_at
 from wellkept.access.spaces import Space
 from wellkept.types import paths
 from wellkept.types.errors import NotFound
@@ -84,6 +84,9 @@ class View:
         if space == self.home:
             return True
         return named and (self.is_person or (self.actor.saves_personal and space == self.personal))
+
+    def reviews(self, space_id: str, path_key: str | None = None) -> bool:
+        return self.is_person and not self.actor.read_only and self.rank(space_id, path_key) >= REVIEWER
 
     def space(self, name: str | None) -> Space:
         """The granted space with this slug or id, or the home space."""

@@ -1,8 +1,5 @@
 """Gives each call a current view, at the cost of one small query."""
 
-import threading
-from collections import OrderedDict
-
 from sqlalchemy import Connection, bindparam, select
 
 from wellkept.access.actor import Actor
@@ -13,6 +10,7 @@ from wellkept.storage.database import Database
 from wellkept.storage.schema.access import organizations
 from wellkept.storage.schema.runs import runs
 from wellkept.types.errors import Conflict, NotFound
+from wellkept.types.recent import Recent
 
 _KEPT = 2_048
 _EPOCH = select(organizations.c.epoch).where(organizations.c.id == bindparam("org"))
@@ -31,22 +29,17 @@ def access_changed(conn: Connection, org_id: str) -> None:
 class Views:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._views: OrderedDict[Actor, View] = OrderedDict()
-        self._lock = threading.Lock()
+        self._views = Recent(_KEPT)
 
     def current(self, conn: Connection, actor: Actor, *, writing: bool = False) -> View:
         """Raises FirstUse if a label is new; `introduce` the actor and ask again."""
         run = None if actor.run is None else _fenced_run(conn, actor, writing)
-        view = self._views.get(actor)
+        view: View | None = self._views.get(actor)
         if view is None or conn.scalar(_EPOCH, {"org": view.org_id}) != view.epoch:
             view = resolve(conn, actor, None if run is None else run.policy)
+            self._views.put(actor, view)
         if run is not None and (run.person_id, run.agent_id) != (view.person_id, view.agent_id):
             raise _no_run()
-        with self._lock:
-            self._views[actor] = view
-            self._views.move_to_end(actor)
-            if len(self._views) > _KEPT:
-                self._views.popitem(last=False)
         return view
 
     def introduce(self, actor: Actor) -> None:
@@ -59,8 +52,7 @@ class Views:
                 identify(conn, actor, create=True)
 
     def clear(self) -> None:
-        with self._lock:
-            self._views.clear()
+        self._views.clear()
 
 
 def _fenced_run(conn: Connection, actor: Actor, writing: bool) -> AnyRow:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -12,7 +12,7 @@ from wellkept.access.rights import WRITER
 from wellkept.access.view import View
 from wellkept.entries import blocks
 from wellkept.entries.caller import Caller
-from wellkept.entries.change import Change, Content, named_by_text
+from wellkept.entries.change import Change, Content, Override, named_by_text
 from wellkept.entries.consequences import after_applying
 from wellkept.entries.policy import Verdict, decide
 from wellkept.entries.read import by_identity
@@ -23,7 +23,7 @@ from wellkept.search.indexing import Indexed, store_passages
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries
-from wellkept.types.errors import Conflict
+from wellkept.types.errors import Conflict, Forbidden
 from wellkept.types.ids import new_id, now
 from wellkept.types.records import Outcome, Receipt, Status
 from wellkept.types.vocabulary import Action
@@ -34,14 +34,14 @@ _UNLISTED = ("fact", "claim", "document", "message")
 
 _IN_SPACES = (spaces.c.org_id == bindparam("org"), spaces.c.id.in_(bindparam("ids", expanding=True)))
 _LOCK = (
-    select(spaces.c["id", "seq", "outline_seq", "entry_count", "last_passage"])
+    select(*spaces.c["id", "seq", "outline_seq", "entry_count", "last_passage"])
     .where(*_IN_SPACES)
     .order_by(spaces.c.id)  # One order for every writer, so none can deadlock.
     .with_for_update()
 )
 _SAVE_COUNTERS = spaces.update().where(spaces.c.org_id == bindparam("org"), spaces.c.id == bindparam("space"))
 _HOLDERS = {
-    column: select(entries.c["id", "version", "identity"]).where(
+    column: select(*entries.c["id", "version", "identity"]).where(
         entries.c.org_id == bindparam("org"), entries.c[column].in_(bindparam("values", expanding=True))
     )
     for column in ("id", "identity")
@@ -83,6 +83,7 @@ class Batch:
     def apply(self, changes: Sequence[Change]) -> list[Receipt]:
         self.lock(changes)
         self._verify(changes)
+        self._indexed, self._applied = [], []
         at = now()
         self._rows = Rows(self._view, self._caller, at)
         blocked = self._blocks(changes)
@@ -90,7 +91,9 @@ class Batch:
         conn, org_id = self._conn, self._view.org_id
         if self._rows.flush(conn):
             encoder = self._caller.core.searcher.encoder
-            self.queued_work = store_passages(conn, org_id, self._indexed, encoder, self._encodings, self._last_passages, at)
+            self.queued_work |= store_passages(
+                conn, org_id, self._indexed, encoder, self._encodings, self._last_passages, at
+            )
             counters = [
                 {"org": org_id, "space": space_id, "last_passage": self._last_passages[space_id], **vars(counters)}
                 for space_id, counters in self._counters.items()
@@ -114,7 +117,9 @@ class Batch:
 
     def _find(self, column: str, values: list[str]) -> list[Any]:
         statement, org_id = _HOLDERS[column], self._view.org_id
-        return [row for some in chunks(values) for row in self._conn.execute(statement, {"org": org_id, "values": some})]
+        return [
+            row for some in chunks(values) for row in self._conn.execute(statement, {"org": org_id, "values": some})
+        ]
 
     def _blocks(self, changes: Sequence[Change]) -> dict[int, str]:
         """Which changes, by number, would bring back something forgotten or erased."""
@@ -139,6 +144,8 @@ class Batch:
             return receipt_for(view, change, base.id, base.version, _STATUS.get(change.action, "active"), "unchanged")
         if verdict is Verdict.SKIP:
             return receipt_for(view, change, base.id if base else "", base.version if base else 0, "blocked", "skipped")
+        if change.overrides is not None and base is None and change.action != "save":
+            return self._hide_or_show(change, change.overrides, verdict)
         if verdict is Verdict.PROPOSE:
             return self._propose(change)
 
@@ -161,10 +168,24 @@ class Batch:
             blocks.lift(self._conn, view, change.space.id, blocks.hashes(view, change.kind, change.content))
         outcome = _OUTCOME.get(change.action, "updated" if version > 1 else "created")
         if change.overrides is not None:
-            outcome = "hidden" if change.removes else "overridden"
+            outcome = "overridden"
         action = "approve" if change.approves else change.action
         self._rows.audit.append(audit.event(view, f"{change.kind}.{action}", entry_id, change.space.id, version))
         receipt = receipt_for(view, change, entry_id, version, status, outcome)
+        self._applied.append((change, receipt))
+        return receipt
+
+    def _hide_or_show(self, change: Change, shared: Override, verdict: Verdict) -> Receipt:
+        """This writes no entry, so the private layer holds no copy that erasing the shared fact would miss."""
+        view = self._view
+        if verdict is Verdict.PROPOSE:
+            raise Forbidden("Only a person can bring back what was forgotten. Ask your user.")
+        if not change.removes:
+            blocks.lift(self._conn, view, change.space.id, blocks.hashes(view, change.kind, change.content))
+        action, outcome = ("fact.hide", "hidden") if change.removes else ("fact.show", "restored")
+        self._rows.audit.append(audit.event(view, action, shared.shared_id, change.space.id, shared.shared_version))
+        status = _STATUS.get(change.action, "active")
+        receipt = receipt_for(view, change, shared.shared_id, shared.shared_version, status, cast(Outcome, outcome))
         self._applied.append((change, receipt))
         return receipt
 
@@ -237,4 +258,6 @@ def _changes_nothing(change: Change) -> bool:
         return False
     if change.removes:
         return base.status == _STATUS[change.action]
-    return base.status == "active" and base.content == change.content and not (change.kind == "claim" and change.evidence)
+    return (
+        base.status == "active" and base.content == change.content and not (change.kind == "claim" and change.evidence)
+    )

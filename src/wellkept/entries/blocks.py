@@ -28,7 +28,10 @@ def hashes(view: View, kind: Kind, content: Content) -> list[str]:
 
 
 def any_in(conn: Connection, view: View, space_id: str) -> bool:
-    return conn.execute(select(blocks.c.hash).filter_by(org_id=view.org_id, space_id=space_id).limit(1)).first() is not None
+    return (
+        conn.execute(select(blocks.c.hash).filter_by(org_id=view.org_id, space_id=space_id).limit(1)).first()
+        is not None
+    )
 
 
 def among(conn: Connection, view: View, space_id: str, wanted: Iterable[str]) -> dict[str, str]:

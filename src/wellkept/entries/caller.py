@@ -12,6 +12,7 @@ from wellkept.access.view import View
 from wellkept.access.views import Views
 from wellkept.search.searcher import Searcher
 from wellkept.storage.database import Database
+from wellkept.types.recent import Recent
 from wellkept.types.records import Source
 from wellkept.types.settings import Settings
 from wellkept.types.vocabulary import Origin
@@ -23,6 +24,8 @@ class Core:
     views: Views
     searcher: Searcher
     settings: Settings
+    derived: Recent = field(default_factory=lambda: Recent(256))
+    """What was worked out from a space. Keys hold the space's counters, so nothing stale is ever found."""
     wake_worker: Callable[[], None] = field(default=lambda: None)
 
 

@@ -48,7 +48,9 @@ def checked(change: Change, limits: Limits) -> Change:
             _check(text, kind)
         return change
     text, found = mask_secrets(content.text)
-    details = {name: mask_secrets(value)[0] if isinstance(value, str) else value for name, value in content.details.items()}
+    details = {
+        name: mask_secrets(value)[0] if isinstance(value, str) else value for name, value in content.details.items()
+    }
     if not found and details == content.details:
         return change
     content = replace(content, text=text, details=details)

@@ -1,15 +1,18 @@
 """What else must change with an entry, in the same transaction."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from wellkept.access.view import View
-from wellkept.entries import blocks
+from wellkept.entries import blocks, claim_upkeep, link_upkeep, summary_upkeep
 from wellkept.entries.change import Change
 from wellkept.entries.read import CURRENT_REVISION
 from wellkept.storage.schema.entries import entries, overrides, revisions
 from wellkept.types.records import Receipt
+
+_UPKEEP = (claim_upkeep, link_upkeep, summary_upkeep)
 
 
 def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change, Receipt]]) -> bool:
@@ -20,16 +23,28 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
             _override(conn, view, change, receipt)
         if change.action == "forget":
             blocks.add(conn, view, change.space.id, blocks.hashes(view, change.kind, change.content), erased=False)
+            # Forgetting one's own correction must not bring back the fact that it corrected.
+            mine = overrides.update().filter_by(org_id=view.org_id, space_id=change.space.id, entry_id=receipt.id)
+            conn.execute(mine.values(entry_id=None))
     for space_id in {change.space.id for change, _ in applied if change.kind == "instruction" and not change.removes}:
         _check_instructions_fit(conn, view, space_id)
-    return False
+    queued = [upkeep.after_applying(conn, view, applied) for upkeep in _UPKEEP]
+    return any(queued)
+
+
+def before_erasing(conn: Connection, view: View, rows: Sequence[Any]) -> None:
+    """Runs while the entries' revisions and evidence can still be read."""
+    for upkeep in _UPKEEP:
+        upkeep.before_erasing(conn, view, rows)
 
 
 def _override(conn: Connection, view: View, change: Change, receipt: Receipt) -> None:
     assert change.overrides is not None
     key = {"org_id": view.org_id, "space_id": change.space.id, "shared_id": change.overrides.shared_id}
     conn.execute(overrides.delete().filter_by(**key))
-    conn.execute(overrides.insert(), key | {"shared_version": change.overrides.shared_version, "entry_id": receipt.id})
+    if change.action != "restore":
+        replacement = {"entry_id": None if change.removes else receipt.id}
+        conn.execute(overrides.insert(), key | replacement | {"shared_version": change.overrides.shared_version})
 
 
 def _check_instructions_fit(conn: Connection, view: View, space_id: str) -> None:

@@ -5,7 +5,9 @@ from typing import Any
 
 from wellkept.types.text import one_line
 
-_HEADER = re.compile(r"\ufeff?---[ \t]*(?:\r\n?|\n)(.{0,16000}?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
+_HEADER = re.compile(
+    r"\ufeff?---[ \t]*(?:\r\n?|\n)(.{0,16000}?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL
+)
 _FIELD = re.compile(r"^([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _DESCRIPTION_LENGTH = 160
 

@@ -31,7 +31,7 @@ def decide(view: View, change: Change, origin: Origin, source: Source | None, bl
     if change.approves is not None:
         return Verdict.APPLY  # entries.review has checked the reviewer, in this transaction.
     by_person = view.is_person and origin != "learning"
-    automatic = origin == "learning" or (source is not None and source.kind == "sync")
+    automatic = origin == "learning" or (source is not None and source.kind in ("sync", "folder"))
     if block is not None and automatic:
         return Verdict.SKIP
     if change.kind in HISTORY:

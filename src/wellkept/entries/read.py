@@ -83,6 +83,23 @@ def filed_under(conn: Connection, view: View, note_ids: Sequence[str], *, archiv
     return sorted(_where_in(conn, view, "parent_id", note_ids, archived), key=lambda row: row.id)
 
 
+def ever_seen(conn: Connection, view: View, entry_id: str) -> Any:
+    """The row of an entry in a place that the actor reads, even if it is put away. Only for restoring or erasing it."""
+    row = conn.execute(
+        ENTRIES.where(entries.c.org_id == view.org_id, entries.c.id == entry_id, point_lookup(ever_saw(view)))
+    ).first()
+    if row is None:
+        raise missing()
+    return row
+
+
+def named_space(view: View, row: Any, space: str | None) -> bool:
+    """Whether the caller named the entry's space, which is how a person changes it from a private scope."""
+    if space is not None and view.space(space).id != row.space_id:
+        raise NotFound("That space has no entry with this id. Leave the space out, or name the entry's own.")
+    return space is not None
+
+
 def listing(
     conn: Connection, view: View, selection: Selection, cursor: str | None, limit: int, *, archived: bool = False
 ) -> Page[Entry]:
@@ -124,7 +141,9 @@ def revisions_of(conn: Connection, view: View, entry_id: str) -> Sequence[Any]:
 
 def revision(conn: Connection, view: View, entry: Any, version: int) -> Any:
     """One version of an entry that the caller has found through the predicate."""
-    row = conn.execute(_REVISIONS.where(revisions.c.version == version), {"org": view.org_id, "entry": entry.id}).first()
+    row = conn.execute(
+        _REVISIONS.where(revisions.c.version == version), {"org": view.org_id, "entry": entry.id}
+    ).first()
     if row is None:
         raise NotFound(f"There is no version {version}. The versions go from 1 to {entry.version}.")
     return row

@@ -18,7 +18,13 @@ def statement_of(kind: Kind, text: str) -> str:
 
 
 def receipt_for(
-    view: View, change: Change, entry_id: str, version: int, status: Status, outcome: Outcome, proposal: str | None = None
+    view: View,
+    change: Change,
+    entry_id: str,
+    version: int,
+    status: Status,
+    outcome: Outcome,
+    proposal: str | None = None,
 ) -> Receipt:
     notices = list(change.notices)
     if outcome == "proposed":

@@ -44,9 +44,11 @@ def _with_text(conn: Connection, view: View, receipt: Receipt) -> Receipt:
     # No text is kept with the key, so erasing the entry is enough.
     which = revisions.c.id == receipt.proposal if receipt.proposal else revisions.c.version == receipt.version
     row = conn.execute(
-        select(revisions.c["text", "path"], entries.c.space_id)
+        select(*revisions.c["text", "path"], entries.c.space_id)
         .join(entries, (entries.c.org_id == revisions.c.org_id) & (entries.c.id == revisions.c.entry_id))
-        .where(entries.c.id == receipt.id, which, granted(view.org_id, view.openings))
+        .where(
+            revisions.c.org_id == view.org_id, entries.c.id == receipt.id, which, granted(view.org_id, view.openings)
+        )
     ).first()
     if row is None:
         return receipt

@@ -44,7 +44,7 @@ class Rows:
     def propose(self, change: Change, entry_id: str, base_version: int, confirmer_id: str | None) -> str:
         return self._revision(change, entry_id, "pending", None, base_version, confirmer_id)
 
-    def same_proposal(self, change: Change) -> Select[Any]:
+    def same_proposal(self, change: Change) -> Select[*tuple[Any, ...]]:
         """Finds this author's identical proposal, so that a retry doesn't fill the inbox."""
         view, content, columns = self._view, change.content, revisions.c
         return (

@@ -13,7 +13,8 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_SECRET = re.compile(
-    r"\d+[- ]?(char\w*|digits?|days?|bits?|hours?|factor)\b.*|\d{4}-\d\d-\d\d.*|(sha|aes|argon|pbkdf|base)-?\d\w*(-[a-z]+)?"
+    r"\d+[- ]?(char\w*|digits?|days?|bits?|hours?|factor)\b.*|\d{4}-\d\d-\d\d.*"
+    r"|(sha|aes|argon|pbkdf|base)-?\d\w*(-[a-z]+)?"
     r"|1password|[\w.+-]+@[\w-]+\.[a-z.]+|[A-Z]+(_[A-Z0-9]+)+"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -25,7 +26,12 @@ def _is_real(value: str) -> bool:
 
 def _is_unlike_a_word(value: str) -> bool:
     """After a colon or "is", ordinary words are prose: "password: see the vault"."""
-    if not _is_real(value) or len(value) < 6 or _NOT_A_SECRET.fullmatch(value) or _NOT_A_SECRET.fullmatch(value.lower()):
+    if (
+        not _is_real(value)
+        or len(value) < 6
+        or _NOT_A_SECRET.fullmatch(value)
+        or _NOT_A_SECRET.fullmatch(value.lower())
+    ):
         return False
     if not value.isascii() and not any(character.isdigit() for character in value):
         return False
@@ -56,7 +62,10 @@ _KEY = r"(?:(?:api|access|secret|private|account|license|signing|encryption)[ _-
 _KEY_HINTS = ("key", "secret", "token")
 _VALUE = r"""["'`“‘]?([^\s"'`”’,;]{3,256}?)(?=[.)]{0,2}(?:[\s"'`”’,;]|$))"""
 _ASSIGN = r"""["'*]{0,2}[ \t]{0,8}(?:=>?|[:：])\*{0,2}[ \t]{0,8}"""
-_IS = r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?(?: (?:is|was|ist|es|est)(?: now| still)?:?| (?:set |changed |reset )?to|:) "
+_IS = (
+    r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?"
+    r"(?: (?:is|was|ist|es|est)(?: now| still)?:?| (?:set |changed |reset )?to|:) "
+)
 
 _RULES = (
     _Rule(
@@ -72,13 +81,20 @@ _RULES = (
     _Rule("a Stripe key", ("k_live_", "k_test_", "whsec_"), r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,255}"),
     _Rule("a Slack token", ("xox", "xapp-"), r"\b(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,255}"),
     _Rule("a Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/([A-Za-z0-9/]{24,255})"),
-    _Rule("a Google key", ("aiza", "gocspx-", "ya29."), r"\b(?:AIza[\w-]{35}|GOCSPX-[\w-]{20,64}|ya29\.[\w-]{30,2048})"),
+    _Rule(
+        "a Google key", ("aiza", "gocspx-", "ya29."), r"\b(?:AIza[\w-]{35}|GOCSPX-[\w-]{20,64}|ya29\.[\w-]{30,2048})"
+    ),
     _Rule("a SendGrid key", ("sg.",), r"\bSG\.[\w-]{16,64}\.[\w-]{16,128}"),
     _Rule("an access token", ("hf_", "npm_", "pypi-"), r"\b(?:(?:hf|npm)_[A-Za-z0-9]{30,255}|pypi-AgE[\w-]{40,1024})"),
     _Rule("a Wellkept token", ("wk_",), r"\bwk_[\w-]{32,255}", _is_random),
     _Rule("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{8,2048}", lambda _: True),
     _Rule("a password in a URL", ("://",), r"://[^\s:/@]{0,128}:([^\s/@]{3,256})@"),
-    _Rule("an access token", ("bearer ", "basic "), r"(?i)(?:\bbearer|authorization: basic) ([\w.~+/=-]{16,2048})", _is_random),
+    _Rule(
+        "an access token",
+        ("bearer ", "basic "),
+        r"(?i)(?:\bbearer|authorization: basic) ([\w.~+/=-]{16,2048})",
+        _is_random,
+    ),
     _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}={_VALUE}"),
     _Rule("a password", _PASSWORD_HINTS, rf"""(?i){_PASSWORD}(?:{_ASSIGN}|{_IS})["'“]([^"'”\n]{{4,256}})["'”]"""),
     _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_ASSIGN}|{_IS}| |是){_VALUE}", _is_unlike_a_word),

@@ -34,8 +34,12 @@ class Written:
     encodings: dict[int, Encoding] = field(default_factory=dict)
 
 
-def write(caller: Caller, plan: Planner, *, then: Step | None = None) -> Written:
-    """`plan` may run more than once, so it only reads. `then` runs in the write's transaction, and may refuse it."""
+def write(caller: Caller, plan: Planner, *later: Planner, then: Step | None = None) -> Written:
+    """A planner may run more than once, so it only reads.
+
+    The `later` planners see what the earlier ones wrote, which lets one call change an entry twice. They and `then`
+    run in the write's transaction, and may refuse the whole of it.
+    """
     encodings: dict[int, Encoding] = {}
     for _ in range(_OPTIMISTIC_TRIES):
         with caller.reading() as (conn, view):
@@ -52,12 +56,12 @@ def write(caller: Caller, plan: Planner, *, then: Step | None = None) -> Written
         )
         encodings |= encode_ahead(caller.core.searcher.encoder, fresh)
         try:
-            return _commit(caller, lambda _, now: _if_current(changes, view, now), encodings, then)  # noqa: B023
+            return _commit(caller, lambda _, now: _if_current(changes, view, now), later, encodings, then)  # noqa: B023
         except Stale:
             continue
     # Under contention, plan while holding the locks. Whatever that leaves unencoded goes to a job.
     try:
-        return _commit(caller, lambda conn, view: _checked(plan(conn, view), view), encodings, then, changes)
+        return _commit(caller, lambda conn, view: _checked(plan(conn, view), view), later, encodings, then, changes)
     except Stale:
         raise Conflict("Others keep changing this, so nothing was changed. Try again.") from None
 
@@ -79,7 +83,12 @@ def _if_current(changes: Sequence[Change], planned: View, current: View) -> Sequ
 
 
 def _commit(
-    caller: Caller, plan: Planner, encodings: dict[int, Encoding], then: Step | None, expected: Sequence[Change] = ()
+    caller: Caller,
+    plan: Planner,
+    later: Sequence[Planner],
+    encodings: dict[int, Encoding],
+    then: Step | None,
+    expected: Sequence[Change] = (),
 ) -> Written:
     with caller.writing() as (conn, view):
         if caller.once is not None:
@@ -90,6 +99,8 @@ def _commit(
         batch.lock(expected)
         changes = plan(conn, view)
         receipts = batch.apply(changes)
+        for planner in later:
+            receipts += batch.apply(_checked(planner(conn, view), view))
         replays.keep(conn, view, caller.once, receipts)
         if then is not None:
             then(conn, view, receipts)

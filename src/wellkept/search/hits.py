@@ -80,7 +80,9 @@ def build_hits(
                 metadata=entry.metadata or {},
                 reviewed=row.kind == "claim",
                 citation=_citation(row, entry.version) if row.kind in ("note", "document") else None,
-                explanation={name: round(float(part[index]), 4) for name, part in ranking.parts.items()} if explain else None,
+                explanation={name: round(float(part[index]), 4) for name, part in ranking.parts.items()}
+                if explain
+                else None,
             )
         )
     return hits

@@ -52,7 +52,7 @@ def encode_ahead(encoder: Encoder, texts: Iterable[Sequence[Passage]]) -> dict[i
 def current_passages(conn: Connection, org_id: str, entry_ids: Sequence[str]) -> dict[str, dict[int, list[Any]]]:
     """Entry id -> passage digest -> rows."""
     found: dict[str, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    columns = select(passages.c["entry_id", "digest", "id", "place", "start", "page"])
+    columns = select(*passages.c["entry_id", "digest", "id", "place", "start", "page"])
     for some in chunks(entry_ids):
         current = columns.where(passages.c.org_id == org_id, passages.c.entry_id.in_(some))
         for row in conn.execute(current.where(passages.c.retired_at.is_(None))):

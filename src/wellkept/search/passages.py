@@ -62,7 +62,8 @@ def cut(text: str, lead: str = "", *, headings: bool = False, pages: Sequence[in
         page = bisect.bisect_right(pages, start) if pages else None
         section_lead = HEADING_SEPARATOR.join([lead, *trail])
         passages += [
-            Passage(start + offset, chunk, section_lead, page) for offset, chunk in splitter.chunk_indices(text[start:end])
+            Passage(start + offset, chunk, section_lead, page)
+            for offset, chunk in splitter.chunk_indices(text[start:end])
         ]
     return passages or [Passage(0, "", lead)]
 

@@ -62,7 +62,7 @@ def rank(query: Query, rows: Sequence[Any], encoder_tag: int) -> Ranking:
 
 
 def _coverage(matches: Floats, nearby: dict[int, NDArray[np.intp]]) -> tuple[Floats, Floats]:
-    """How much of the query each candidate covers, alone and with its neighbours. `matches` is query part × candidate."""
+    """How much of the query each candidate covers, alone and with its neighbours."""
     count = matches.shape[1]
     frequency = (matches > 0.6).sum(axis=1)
     rarity = np.log1p((count - frequency + 0.5) / (frequency + 0.5))

@@ -30,7 +30,7 @@ def adopt_encoder(database: Database, encoder: Encoder) -> None:
 
 def encode_space(database: Database, encoder: Encoder, job: Job) -> None:
     """Each step commits, so the work resumes where it stopped."""
-    stale = select(passages.c["id", "lead", "text"]).where(
+    stale = select(*passages.c["id", "lead", "text"]).where(
         passages.c.org_id == job.org_id,
         passages.c.space_id == job.subject,
         passages.c.encoder.is_distinct_from(encoder.tag),

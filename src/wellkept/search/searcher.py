@@ -100,11 +100,13 @@ class Searcher:
 
 
 def _candidates(conn: Connection, view: View, selection: Selection, places: list[int]) -> list[Any]:
-    def statement() -> Select[Any]:
+    def statement() -> Select[*tuple[Any, ...]]:
         columns = passages.c["entry_id", "place", "thread", "encoder", "terms", "vector", "tokens", "lead", "text"]
         return (
             select(*columns, passages.c.start, passages.c.page, entries.c.kind)
-            .join_from(passages, entries, and_(entries.c.org_id == passages.c.org_id, entries.c.id == passages.c.entry_id))
+            .join_from(
+                passages, entries, and_(entries.c.org_id == passages.c.org_id, entries.c.id == passages.c.entry_id)
+            )
             .where(passages.c.org_id == view.org_id, passages.c.place.in_(bindparam("places", expanding=True)))
             # As one opaque condition, or the planner may start from the entries of the whole space.
             .where(and_(sees(view), selection.of_entries(), selection.of_passages()).is_(True))

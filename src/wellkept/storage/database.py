@@ -77,4 +77,6 @@ class Database(ABC):
             raise  # These are faults in our own statements, not outages.
         except (DBAPIError, PoolTimeout) as error:
             cause = str(getattr(error, "orig", "every connection is busy")).strip().partition("\n")[0]
-            raise Unavailable(f"The store at {self.location} can't be used: {cause}. Check it and try again.") from error
+            raise Unavailable(
+                f"The store at {self.location} can't be used: {cause}. Check it and try again."
+            ) from error

@@ -50,7 +50,8 @@ def alembic_config(conn: Connection) -> "Config":
 def _format_of(conn: Connection) -> str | None:
     if not inspect(conn).has_table(_VERSION_TABLE):
         return None
-    return conn.scalar(select(_version.c.version_num))
+    found: str | None = conn.scalar(select(_version.c.version_num))
+    return found
 
 
 def _create(conn: Connection, location: str) -> None:

@@ -29,7 +29,9 @@ class SqliteDatabase(Database):
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         except OSError as error:
-            raise Unavailable(f"The store at {path} can't be created: {error.strerror}. Choose another path.") from error
+            raise Unavailable(
+                f"The store at {path} can't be created: {error.strerror}. Choose another path."
+            ) from error
         engine = create_engine(
             "sqlite://", creator=self._open, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True, **ENGINE_OPTIONS
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from wellkept.types.vocabulary import Action, Kind, Origin, SpaceKind
+from wellkept.types.vocabulary import Action, Kind, Origin, Role, Scope, SpaceKind
 
 Status = Literal["active", "archived", "forgotten", "expired", "proposed", "rejected", "blocked", "erased"]
 Outcome = Literal[
@@ -125,6 +125,8 @@ class Receipt:
     proposal: str | None = None
     similar: list[Hit] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    also: list[str] = field(default_factory=list)
+    """The ids of the other notes that changed with this one, when a folder is moved or archived."""
     changed: bool = False
     """In a receipt that is looked up later: whether the entry has changed since."""
 
@@ -144,6 +146,8 @@ class Erasure:
     status: Literal["erased", "blocked"]
     erased: list[str]
     blocked: list[Blocked]
+    copies: list[str] = field(default_factory=list)
+    """Copies that were shared into other spaces. Each is an entry of its own, and stays."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +174,35 @@ class Listed:
     version: int | None = None
     notes: int | None = None
     updated_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class SpaceAccess:
+    slug: str
+    name: str
+    kind: SpaceKind
+    role: Role
+    """The best role in any part of the space."""
+    folders: list[str] | None = None
+    """Set when only these folders are granted."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who a handle acts for, and what it may do."""
+
+    org: str
+    workspace: str
+    user: str | None
+    agent: str | None
+    scope: Scope
+    admin: bool
+    home: str
+    """The slug of the space that writes go to."""
+    spaces: list[SpaceAccess]
+    reads: bool
+    writes: bool
+    proposes: bool
 
 
 @dataclass(frozen=True)

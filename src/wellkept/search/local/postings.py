@@ -50,5 +50,7 @@ def _merge(older: _Segment, newer: _Segment) -> _Segment:
     terms = np.concatenate([older.terms, newer.terms])
     order = terms.argsort(kind="stable")
     return _Segment(
-        terms[order], np.concatenate([older.rows, newer.rows])[order], np.concatenate([older.counts, newer.counts])[order]
+        terms[order],
+        np.concatenate([older.rows, newer.rows])[order],
+        np.concatenate([older.counts, newer.counts])[order],
     )

@@ -78,13 +78,13 @@ class LocalSeeds:
             return shard
 
 
-def _sequences(view: View) -> Select[Any]:
-    return select(spaces.c["id", "seq", "generation"]).where(
+def _sequences(view: View) -> Select[*tuple[Any, ...]]:
+    return select(*spaces.c["id", "seq", "generation"]).where(
         spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > 0
     )
 
 
-def _plan(view: View, selection: Selection) -> dict[str, list[tuple[int, Any, Select[Any]]]]:
+def _plan(view: View, selection: Selection) -> dict[str, list[tuple[int, Any, Select[*tuple[Any, ...]]]]]:
     """For each space: its lanes, each with a mask's key and the statement that judges its passages."""
     openings: dict[tuple[str, int], list[Opening]] = defaultdict(list)
     for opening in view.openings:
@@ -97,7 +97,9 @@ def _plan(view: View, selection: Selection) -> dict[str, list[tuple[int, Any, Se
         passes = and_(granted(view.org_id, through), live(), selection.of_entries(), selection.of_passages())
         judge = (
             select(passages.c.id, passes.is_(True), entries.c.expires)
-            .join_from(entries, passages, and_(passages.c.org_id == entries.c.org_id, passages.c.entry_id == entries.c.id))
+            .join_from(
+                entries, passages, and_(passages.c.org_id == entries.c.org_id, passages.c.entry_id == entries.c.id)
+            )
             .where(entries.c.org_id == view.org_id, entries.c.space_id == space_id, entries.c.seq > bindparam("after"))
         )
         plan[space_id].append((lane, (tuple(through), selection), judge))
@@ -107,8 +109,8 @@ def _plan(view: View, selection: Selection) -> dict[str, list[tuple[int, Any, Se
 def _hidden(conn: Connection, view: View) -> dict[str, list[int]]:
     """Overridden passages by space. They are kept out of masks, which users with the same grants share."""
 
-    def statement() -> Select[Any]:
-        return select(passages.c["space_id", "id"]).where(
+    def statement() -> Select[*tuple[Any, ...]]:
+        return select(*passages.c["space_id", "id"]).where(
             passages.c.org_id == view.org_id, passages.c.entry_id.in_(overridden(view))
         )
 

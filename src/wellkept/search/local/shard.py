@@ -16,7 +16,7 @@ from wellkept.types.ids import now
 
 _KEPT_MASKS = 16
 _CHANGED = (
-    select(passages.c["id", "place", "terms", "encoder", "vector"])
+    select(*passages.c["id", "place", "terms", "encoder", "vector"])
     .where(
         passages.c.org_id == bindparam("org"),
         passages.c.space_id == bindparam("space"),
@@ -63,7 +63,7 @@ class Shard:
                 self._take(rows)
             self._seq = seq
 
-    def mask(self, conn: Connection, key: Hashable, judge: Select[Any], seq: int) -> NDArray[np.bool_]:
+    def mask(self, conn: Connection, key: Hashable, judge: Select[*tuple[Any, ...]], seq: int) -> NDArray[np.bool_]:
         """Which rows pass. `judge` gives (passage id, passes, expiry) for the entries changed since :after."""
         mask = self._masks.pop(key, None)
         if mask is None or (mask.expires is not None and mask.expires <= now()):

@@ -2,8 +2,9 @@
 
 import pkgutil
 from importlib import import_module
+from typing import Any
 
-from sqlalchemy import MetaData
+from sqlalchemy import Column, MetaData
 
 from wellkept.storage.schema.columns import metadata
 
@@ -13,3 +14,7 @@ def whole_schema() -> MetaData:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     return metadata
+
+
+def columns_named(name: str) -> list[Column[Any]]:
+    return [table.c[name] for table in whole_schema().tables.values() if name in table.c and "org_id" in table.c]

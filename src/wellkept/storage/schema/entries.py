@@ -36,9 +36,7 @@ entries = Table(
     partial_index("entries_identity", "org_id", "identity", where="identity IS NOT NULL", unique=True),
     partial_index("entries_path", "org_id", "space_id", "path_key", where="path_key IS NOT NULL"),
     partial_index("entries_parent", "org_id", "parent_id", where="parent_id IS NOT NULL"),
-    partial_index(
-        "entries_conversation", "org_id", "conversation_id", "position", where="conversation_id IS NOT NULL"
-    ),
+    partial_index("entries_conversation", "org_id", "conversation_id", "position", where="conversation_id IS NOT NULL"),
 )
 
 revisions = Table(

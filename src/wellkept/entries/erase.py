@@ -1,0 +1,142 @@
+"""Erasure: rows are deleted, and only keyed hashes and the audit log's ids remain."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, and_, select
+
+from wellkept.access import audit
+from wellkept.access.view import View
+from wellkept.access.views import access_changed
+from wellkept.entries import blocks, folders, read, retention
+from wellkept.entries.caller import Caller, Core
+from wellkept.entries.change import Content
+from wellkept.entries.consequences import before_erasing
+from wellkept.entries.sharing import SHARED_FROM
+from wellkept.storage import jobs
+from wellkept.storage.database import chunks
+from wellkept.storage.jobs import Job, Later
+from wellkept.storage.schema import columns_named
+from wellkept.storage.schema.access import audit as audit_log
+from wellkept.storage.schema.access import spaces
+from wellkept.storage.schema.entries import entries, erasures, evidence, overrides, revisions
+from wellkept.storage.schema.jobs import jobs as job_rows
+from wellkept.types.errors import Forbidden
+from wellkept.types.ids import now
+from wellkept.types.records import Erasure
+from wellkept.types.vocabulary import BEHAVIOUR, HISTORY
+
+SCRUB_JOB = "scrub"
+
+_OTHER_REFERENCES = (evidence.c.cited_id, overrides.c.shared_id, job_rows.c.subject, entries.c.id)
+
+
+def erase(caller: Caller, entry_id: str, version: int | None, space: str | None) -> Erasure:
+    with caller.writing() as (conn, view):
+        if not view.is_person:
+            read.find(conn, view, entry_id)
+            raise Forbidden("Only a person can erase. Forget it instead, or ask your user.")
+        row = read.ever_seen(conn, view, entry_id)
+        read.expect_version(row, version)
+        _check_may_erase(view, row, read.named_space(view, row, space))
+        copies = [copy.id for copy in read.by_ids(conn, view, _shared_from(conn, view, [row.id], "applied"))]
+        rows = [row, *folders.filed(conn, view, [row])]
+        if blocked := retention.blocked(conn, view, rows):
+            return Erasure("blocked", [], blocked)
+        erase_rows(conn, view, rows)
+    finish_erasing(caller.core)
+    return Erasure("erased", [each.id for each in rows], [], copies)
+
+
+def erase_rows(conn: Connection, view: View, rows: Sequence[Any], *, block: bool = True) -> None:
+    """Delete entries that the caller has checked the right and the retention of. Call `finish_erasing` after commit.
+
+    A row needs `id`, `space_id`, `kind` and `conversation_id`. `block` stops learning and sync from bringing them back.
+    """
+    if not rows:
+        return
+    org_id, ids = view.org_id, [row.id for row in rows]
+    for space_id, count in sorted(Counter(row.space_id for row in rows).items()):
+        counters = {name: spaces.c[name] + 1 for name in ("seq", "generation")}
+        update = spaces.update().filter_by(org_id=org_id, id=space_id)
+        conn.execute(update.values(entry_count=spaces.c.entry_count - count, **counters))
+    before_erasing(conn, view, rows)
+    if block:
+        _block(conn, view, rows)
+    _drop_proposed_copies(conn, view, ids)
+    delete_entries(conn, org_id, ids)
+    at = now()
+    conn.execute(
+        erasures.insert(), [{"org_id": org_id, "entry_id": r.id, "space_id": r.space_id, "at": at} for r in rows]
+    )
+    conn.execute(audit_log.insert(), [audit.event(view, f"{row.kind}.erase", row.id, row.space_id) for row in rows])
+    access_changed(conn, org_id)  # Views hold rendered indexes.
+    # Queued with the deletion, so that the files are cleared even if this process stops now.
+    jobs.enqueue(conn, org_id, SCRUB_JOB, org_id)
+
+
+def delete_entries(conn: Connection, org_id: str, ids: Sequence[str]) -> None:
+    """Every table with an `entry_id` column is cleared, so that a new table can't be overlooked."""
+    references = [column for column in columns_named("entry_id") if column.table is not erasures]
+    for some in chunks(ids):
+        for column in (*references, *_OTHER_REFERENCES):
+            conn.execute(column.table.delete().where(column.table.c.org_id == org_id, column.in_(some)))
+
+
+def finish_erasing(core: Core) -> None:
+    core.derived.clear()
+    core.views.clear()
+    core.database.scrub(thorough=False)
+    core.wake_worker()
+
+
+def scrub_job(core: Core, job: Job) -> None:
+    if not core.database.scrub(thorough=True):
+        raise Later("Waiting for readers, to clear erased text from the store's log.", 2)
+
+
+def _check_may_erase(view: View, row: Any, named: bool) -> None:
+    space = view.spaces[row.space_id]
+    own = space == view.history or space.id in view.layers
+    # People can erase what is theirs even where memory is off.
+    if own and not view.actor.read_only:
+        return
+    if row.kind in HISTORY or not view.may_write(space, row.path_key, named=named):
+        raise Forbidden(f"Erasing this needs the right to write to @{space.slug}, and that space named.")
+    reviewed = row.kind == "claim" or row.kind in BEHAVIOUR or space.settings.get("review")
+    if reviewed and not view.reviews(space.id, row.path_key):
+        raise Forbidden(f"Changes to this {row.kind} need review, so only a reviewer of @{space.slug} can erase it.")
+
+
+def _block(conn: Connection, view: View, rows: Sequence[Any]) -> None:
+    by_id = {row.id: row for row in rows if row.kind not in HISTORY}
+    hashes: dict[str, set[str]] = defaultdict(set)
+    for some in chunks(list(by_id)):
+        for revision in conn.execute(
+            select(revisions).where(revisions.c.org_id == view.org_id, revisions.c.entry_id.in_(some))
+        ):
+            row = by_id[revision.entry_id]
+            hashes[row.space_id].update(blocks.hashes(view, row.kind, Content.of(revision)))
+    for space_id, each in hashes.items():
+        blocks.add(conn, view, space_id, each, erased=True)
+
+
+def _shared_from(conn: Connection, view: View, ids: Sequence[str], state: str) -> list[str]:
+    copies = select(revisions.c.entry_id).where(_copies_of(view, ids), revisions.c.state == state)
+    return list(set(conn.scalars(copies)))
+
+
+def _drop_proposed_copies(conn: Connection, view: View, ids: Sequence[str]) -> None:
+    """A request to share holds the same text."""
+    for some in chunks(ids):
+        unapplied = revisions.delete().where(_copies_of(view, some), revisions.c.state != "applied")
+        if holders := conn.scalars(unapplied.returning(revisions.c.entry_id)).all():
+            never_active = select(entries.c.id).filter_by(org_id=view.org_id, status="proposed")
+            delete_entries(conn, view.org_id, conn.scalars(never_active.where(entries.c.id.in_(holders))).all())
+
+
+def _copies_of(view: View, ids: Sequence[str]) -> Any:
+    return and_(
+        revisions.c.org_id == view.org_id, revisions.c.source_ref.in_(ids), revisions.c.source_kind == SHARED_FROM
+    )

@@ -1,0 +1,1 @@
+"""The team server: REST, MCP over HTTP, OAuth and sign-in."""

@@ -1,0 +1,1 @@
+"""Adapters for agent frameworks, clients and other memory products."""

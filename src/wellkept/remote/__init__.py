@@ -1,0 +1,1 @@
+"""A Memory whose store is on a server."""

@@ -1,0 +1,37 @@
+"""memory.conversations"""
+
+import builtins
+
+from wellkept.entries import conversations
+from wellkept.store.operations import Namespace, operation
+from wellkept.types.conversations import Conversation
+from wellkept.types.inputs import MessageInput, PageSize
+from wellkept.types.records import Entry, Receipt
+from wellkept.types.results import Page
+
+List = builtins.list  # The class has a method of this name.
+
+
+class Conversations(Namespace):
+    """History, private to the user or session that recorded it."""
+
+    prefix = "conversations."
+
+    @operation(writes=True)
+    def add(
+        self, conversation: str, messages: List[MessageInput], *, idempotency_key: str | None = None
+    ) -> List[Receipt]:
+        """Add messages to a conversation, which starts if it is new. Secrets in them are masked."""
+        return conversations.add(self._caller, conversation, messages)
+
+    @operation()
+    def list(self, *, cursor: str | None = None, limit: PageSize = 100) -> Page[Conversation]:
+        """List conversations, the most recently active first."""
+        with self._caller.reading() as (conn, view):
+            return conversations.listing(conn, view, cursor, limit)
+
+    @operation()
+    def messages(self, conversation: str, *, cursor: str | None = None, limit: PageSize = 200) -> Page[Entry]:
+        """Read a conversation's messages, in order."""
+        with self._caller.reading() as (conn, view):
+            return conversations.messages_of(conn, view, conversation, cursor, limit)

@@ -1,0 +1,123 @@
+"""The tools for facts and notes."""
+
+from wellkept.tools import replies
+from wellkept.tools.tool import Tool
+
+_ID = "From a search hit or a receipt."
+_VERSION = "The version that you read. The call fails if it has changed."
+_PATH = "Such as clients/orvane.md. Other spaces start with @name/."
+
+TOOLS = (
+    Tool(
+        "memory_context",
+        "context",
+        "Call this before starting a task. Returns your instructions, skills, note index and related memories.",
+        {"task": "What you are about to do, in a sentence.", "budget": "Most tokens to return. Default 4000."},
+        replies.context,
+        "nothing",
+    ),
+    Tool(
+        "memory_search",
+        "search",
+        "Search facts, notes and documents by meaning and keyword. Ask a whole question.",
+        {
+            "query": "",
+            "limit": "Default 10.",
+            "kinds": 'Use ["message"] to search past conversations.',
+            "folder": "Only under this folder.",
+            "tags": "Only entries with all of these.",
+            "since": "ISO date.",
+            "until": "ISO date.",
+        },
+        replies.hits,
+        "reads",
+    ),
+    Tool(
+        "memory_save",
+        "save",
+        "Save one lasting fact as a sentence that stands alone. Never save secrets or passing state.",
+        {
+            "text": "",
+            "key": "A stable name, such as orvane-terms. Saving under it again replaces the fact.",
+            "tags": "",
+            "metadata": "",
+            "at": "ISO date when it happened.",
+            "expires": "ISO date when it stops being true.",
+            "under": "The path of a note to file it under.",
+        },
+        replies.receipt,
+        "writes",
+    ),
+    Tool(
+        "memory_correct",
+        "correct",
+        "Replace the text of a fact that is wrong or out of date. Earlier versions are kept.",
+        {"id": _ID, "text": "", "version": _VERSION},
+        replies.receipt,
+        "writes",
+        destructive=True,
+    ),
+    Tool(
+        "memory_forget",
+        "forget",
+        "Forget an entry when your user asks you to. It won't be learned again.",
+        {"id": _ID, "version": _VERSION},
+        replies.receipt,
+        "writes",
+        destructive=True,
+    ),
+    Tool(
+        "memory_read",
+        "notes.read",
+        "Read a note. MEMORY.md is the index of all notes.",
+        {"path": _PATH, "version": "An earlier version."},
+        replies.note,
+        "reads",
+        extra={"offset": {"type": "integer", "description": "Where to go on in a long note."}},
+    ),
+    Tool(
+        "memory_list",
+        "notes.list",
+        "List a folder's notes and folders, with their descriptions.",
+        {"folder": "Leave out for the top level.", "cursor": "From the previous page."},
+        replies.listing,
+        "reads",
+        fixed={"limit": replies.LISTED},
+    ),
+    Tool(
+        "memory_write",
+        "notes.write",
+        "Write a Markdown note. Start it with frontmatter that has a one-line description. "
+        "A folder's README.md states its purpose.",
+        {"path": _PATH, "text": "", "version": "Needed to replace a note: the version that you read."},
+        replies.receipt,
+        "writes",
+        destructive=True,
+    ),
+    Tool(
+        "memory_edit",
+        "notes.edit",
+        "Replace one piece of a note.",
+        {"path": "", "old": "Exact text that occurs once in the note.", "new": ""},
+        replies.receipt,
+        "writes",
+        destructive=True,
+    ),
+    Tool(
+        "memory_move",
+        "notes.move",
+        "Move or rename a note or a folder.",
+        {"old": "", "new": ""},
+        replies.receipt,
+        "writes",
+    ),
+    Tool(
+        "memory_archive",
+        "notes.archive",
+        "Archive a note or a folder that is no longer needed. A person can restore it.",
+        {"path": ""},
+        replies.receipt,
+        "writes",
+        destructive=True,
+    ),
+)
