@@ -44,7 +44,7 @@ _SIMILAR = _Floor(cosine=0.6, keyword_share=0.5)
 class Searcher:
     def __init__(self, database: Database, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.source: SeedSource = LocalSeeds(encoder.tag)
+        self.source = _seed_source(database, encoder.tag)
 
     def analyse(self, text: str, encoding: Encoding | None = None) -> Query:
         """Call this before opening a transaction: it may wait for the encoder."""
@@ -97,6 +97,14 @@ class Searcher:
         ranking = rank(query, rows, self.encoder.tag)
         chosen = _best_of_each_entry(rows, ranking, floor, limit)
         return Results(build_hits(conn, view, selection, rows, ranking, chosen, explain), degraded)
+
+
+def _seed_source(database: Database, encoder_tag: int) -> SeedSource:
+    if database.engine.dialect.name == "postgresql":
+        from wellkept.search.postgres.seeds import PostgresSeeds
+
+        return PostgresSeeds(database, encoder_tag)
+    return LocalSeeds(encoder_tag)
 
 
 def _candidates(conn: Connection, view: View, selection: Selection, places: list[int]) -> list[Any]:

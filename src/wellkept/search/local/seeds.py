@@ -151,4 +151,4 @@ def _best(parts: list[_Part], term_count: int, count: int) -> Seeds:
     best = np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))
     best = best[(keywords[best] > 0) | (cosines[best] != 0)]
     places = np.concatenate([part.places for part in parts])[best]
-    return Seeds(places.tolist(), sum(part.unencoded for part in parts))
+    return Seeds(places.tolist(), sum(part.unencoded for part in parts), len(lengths), frequency.tolist())

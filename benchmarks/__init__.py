@@ -1,0 +1,1 @@
+"""Wellkept's benchmarks. Run `python -m benchmarks --help` from the repository's root."""
