@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
+from wellkept.types.errors import Invalid
+
 Item = TypeVar("Item")
 
 
@@ -48,3 +50,10 @@ class Results(_Annotated[Item]):
     def __init__(self, items: Iterable[Item] = (), degraded: str | None = None) -> None:
         super().__init__(items)
         self.degraded = degraded
+
+
+def offset_of(cursor: str | None) -> int:
+    """Reads a cursor that is a number."""
+    if cursor is not None and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise Invalid("This cursor is not from this listing. Pass the one that came with the last page.")
+    return int(cursor or 0)

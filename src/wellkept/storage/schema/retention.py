@@ -27,3 +27,12 @@ holds = Table(
     Column("reason", Text, nullable=False),
     Column("created_at", Time, nullable=False),
 )
+
+# So that a backup which is restored over the store can't bring erased people back.
+erased_people = Table(
+    "erased_people",
+    metadata,
+    org_key(),
+    Column("erased_id", Key, primary_key=True),
+    Column("at", Time, nullable=False),
+)
