@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from wellkept.entries import skill_format
 from wellkept.entries.change import Change, Content
 from wellkept.entries.secrets import mask_secrets, masked_notice, refuse_secrets
 from wellkept.types import paths
@@ -26,11 +27,15 @@ def check_size(kind: Kind, text: str, limits: Limits) -> None:
         limits.check("note" if kind == "summary" else kind, len(text.encode(errors="surrogatepass")))
 
 
+def check_remark(text: str | None, what: str, limits: Limits) -> None:
+    if text is not None:
+        limits.check("fact", len(text))
+        _check(text, what)
+
+
 def checked(change: Change, limits: Limits) -> Change:
     """The change as it may be stored."""
-    if change.reason is not None:
-        limits.check("fact", len(change.reason))
-        _check(change.reason, "reason")
+    check_remark(change.reason, "reason", limits)
     if change.removes:
         return change
     content, kind = change.content, change.kind
@@ -42,6 +47,8 @@ def checked(change: Change, limits: Limits) -> Change:
     if change.evidence:
         quotes = [replace(cited, quote=mask_secrets(cited.quote)[0]) for cited in change.evidence]
         change = replace(change, evidence=quotes)
+    if kind == "skill":
+        return _checked_skill(change, limits)
     if kind not in _BULK:
         refuse_secrets(content.text, kind)
         for text in _texts(content.details):
@@ -55,6 +62,23 @@ def checked(change: Change, limits: Limits) -> Change:
         return change
     content = replace(content, text=text, details=details)
     return replace(change, content=content, notices=[*change.notices, *masked_notice(found)])
+
+
+def _checked_skill(change: Change, limits: Limits) -> Change:
+    content = change.content
+    refuse_secrets(content.text, "skill")
+    fields, files = skill_format.header(content.text), skill_format.unpacked(content.details)
+    if fields["name"] != content.key or content.path is not None:
+        raise Invalid(f"A skill is kept under the name in its frontmatter, which here is {fields['name']}.")
+    skill_format.check_files(content.text, files, limits)
+    for path, data in files.items():
+        _check(path, "path")
+        # Dropping NULs lets the rules read UTF-16 too.
+        refuse_secrets(data.replace(b"\0", b"").decode(errors="replace"), f"skill's file {path}")
+    # Always derived from the text, so that agents are never shown a description that no reviewer read.
+    details = skill_format.packed(files) | {"description": skill_format.listed_as(fields)}
+    remarks = [remark for remark in skill_format.remarks(content.text, fields) if remark not in change.notices]
+    return replace(change, content=replace(content, details=details), notices=[*change.notices, *remarks])
 
 
 def _check_labels(kind: Kind, content: Content, limits: Limits) -> None:

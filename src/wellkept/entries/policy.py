@@ -3,11 +3,12 @@
 from enum import Enum
 
 from wellkept.access.rights import READER, REVIEWER
+from wellkept.access.spaces import Space
 from wellkept.access.view import View
 from wellkept.entries.change import Change
 from wellkept.types.errors import Forbidden
 from wellkept.types.records import Source
-from wellkept.types.vocabulary import BEHAVIOUR, HISTORY, LearningMode, Origin
+from wellkept.types.vocabulary import BEHAVIOUR, HISTORY, Kind, LearningMode, Origin
 
 # Text from these never activates behaviour by itself.
 OUTSIDE_SOURCES = frozenset({"url", "document", "sync", "research"})
@@ -22,6 +23,11 @@ class Verdict(Enum):
 def learning_mode(view: View) -> LearningMode:
     mode: LearningMode = view.workspace.settings.get("learning_mode", "review")
     return mode
+
+
+def needs_reviewer(kind: Kind, space: Space) -> bool:
+    """Whether the right to write is not enough, even for a person."""
+    return kind in ("claim", "instruction", "profile") or bool(space.settings.get("review"))
 
 
 def decide(view: View, change: Change, origin: Origin, source: Source | None, block: str | None) -> Verdict:

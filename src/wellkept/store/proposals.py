@@ -1,9 +1,57 @@
 """memory.proposals"""
 
-from wellkept.store.operations import Namespace
+import builtins
+
+from wellkept.entries import proposals, review, undo, validation
+from wellkept.store.operations import Namespace, operation
+from wellkept.types.inputs import PageSize
+from wellkept.types.proposals import Proposal, ProposalStatus, Review
+from wellkept.types.records import Receipt
+from wellkept.types.results import Page
+from wellkept.types.vocabulary import Kind
 
 
 class Proposals(Namespace):
     """Changes that wait for a person."""
 
     prefix = "proposals."
+
+    @operation()
+    def list(
+        self,
+        *,
+        status: ProposalStatus | None = "pending",
+        kinds: builtins.list[Kind] | None = None,
+        space: str | None = None,
+        cursor: str | None = None,
+        limit: PageSize = 100,
+    ) -> Page[Proposal]:
+        """List the proposals that you made or may decide, newest first."""
+        with self._caller.reading() as (conn, view):
+            return proposals.listing(conn, view, status, kinds, space, cursor, limit)
+
+    @operation()
+    def count(self) -> int:
+        """How many proposals are waiting, of those that you made or may decide."""
+        with self._caller.reading() as (conn, view):
+            return proposals.count_pending(conn, view)
+
+    @operation()
+    def get(self, id: str) -> Review:
+        """Read a proposal in full: before and after, the diff, its evidence, its checks and its digest."""
+        return validation.review_of(self._caller, id)
+
+    @operation(writes=True)
+    def approve(self, id: str, digest: str, *, note: str | None = None) -> Receipt:
+        """Apply the proposal that you read. It fails if that, or what it changes, has changed. Only people can."""
+        return review.approve(self._caller, id, digest, note)
+
+    @operation(writes=True)
+    def reject(self, id: str, *, note: str | None = None) -> Proposal:
+        """Turn a proposal down, or withdraw your own. Its author can read the note."""
+        return review.reject(self._caller, id, note)
+
+    @operation(writes=True)
+    def undo(self, id: str) -> Receipt:
+        """Take back a change that was approved, or that autonomous mode activated."""
+        return undo.undo_proposal(self._caller, id)

@@ -1,0 +1,147 @@
+"""A person's decision on a proposal. This is the only place that sets `Change.approves`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, and_, select
+
+from wellkept.access import audit
+from wellkept.access.rights import RANKS, REVIEWER, rank_at
+from wellkept.access.view import View
+from wellkept.entries import layers, proposals, read, validation
+from wellkept.entries.caller import Caller
+from wellkept.entries.change import Base, Change, Content, Override
+from wellkept.entries.checks import check_remark
+from wellkept.entries.policy import needs_reviewer
+from wellkept.entries.receipts import receipt_for
+from wellkept.entries.write import write
+from wellkept.storage.schema.access import grants, principals, spaces
+from wellkept.storage.schema.entries import entries, revisions
+from wellkept.types.errors import Conflict, Forbidden
+from wellkept.types.ids import now
+from wellkept.types.proposals import Proposal
+from wellkept.types.records import Receipt
+
+
+def approve(caller: Caller, proposal_id: str, digest: str, note: str | None) -> Receipt:
+    with caller.reading() as (conn, view):
+        check_remark(note, "note", view.limits)
+        row = _as_read(conn, view, proposal_id, digest)
+        passes_on = row.confirmer_id is not None and not _may_apply(view, row)
+    if passes_on:
+        return _pass_to_reviewers(caller, row.id, digest)
+
+    def plan(conn: Connection, view: View) -> list[Change]:
+        return plan_approval(conn, view, _as_read(conn, view, row.id, digest))
+
+    def settle(conn: Connection, view: View, receipts: list[Receipt]) -> None:
+        # A rejection always leaves a note. So this finds one that came between the plan and its commit.
+        undecided = _update(view, [row.id]).where(revisions.c.review_note.is_(None))
+        if not conn.execute(undecided.values(review_note=note or "")).rowcount:
+            raise Conflict("This proposal was rejected or erased a moment ago, so nothing was changed.")
+
+    return write(caller, plan, then=settle).receipts[0]
+
+
+def reject(caller: Caller, proposal_id: str, note: str | None) -> Proposal:
+    with caller.writing() as (conn, view):
+        check_remark(note, "note", view.limits)
+        row = _pending(conn, view, proposal_id)
+        if not proposals.reviews(view, row) and not proposals.is_author(view, row):
+            raise _not_a_reviewer(row)
+        ids = [row.id, *(fact.id for fact in validation.going_with(conn, view, row))]
+        decision = {"state": "rejected", "reviewer_id": view.person_id, "review_note": note or "", "decided_at": now()}
+        if not conn.execute(_update(view, ids).where(revisions.c.state == "pending").values(decision)).rowcount:
+            raise Conflict("Someone decided this proposal a moment ago. Read it again.")
+        audit.record(conn, view, f"{row.kind}.reject", row.entry_id, row.space_id)
+        cited = proposals.evidence_of(conn, view, [row.id])[row.id]
+        return proposals.to_proposal(view, proposals.find(conn, view, row.id), cited)
+
+
+def plan_approval(conn: Connection, view: View, row: Any) -> list[Change]:
+    """`row` is a pending one of `proposals.ROWS`."""
+    if not _may_apply(view, row):
+        if proposals.reviews(view, row):
+            raise Forbidden(f"@{row.space_slug} needs an approver other than the author. Ask another reviewer.")
+        raise _not_a_reviewer(row)
+    if obstacle := validation.obstacle(conn, view, row):
+        raise Conflict(f"{obstacle} Nothing was changed. Reject this proposal, and ask for a new one.")
+    return [_applying(conn, view, each) for each in (row, *validation.going_with(conn, view, row))]
+
+
+def may_approve_own(view: View, row: Any) -> bool:
+    return proposals.reviews(view, row) and not proposals.needs_another_approver(view, row)
+
+
+def reviewers_of(conn: Connection, org_id: str, proposal_id: str) -> list[Any]:
+    """The `principals` rows of the people who can decide a pending proposal. For the host: it checks no actor."""
+    named = proposals.ROWS.where(revisions.c.org_id == org_id, revisions.c.id == proposal_id)
+    row = conn.execute(named.add_columns(spaces.c.person_id.label("space_person"))).first()
+    if row is None or row.state != "pending":
+        return []
+    people = select(principals).filter_by(org_id=org_id, kind="person", disabled=False)
+    if row.confirmer_id is not None or proposals.space_of(row).private:
+        return list(conn.execute(people.where(principals.c.id == (row.confirmer_id or row.space_person))))
+    held = and_(grants.c.org_id == org_id, grants.c.principal_id == principals.c.id, grants.c.space_id == row.space_id)
+    reviewing = [role for role, rank in RANKS.items() if rank >= REVIEWER]
+    found, folders = {}, dict[str, dict[str, int]]()
+    for person in conn.execute(
+        people.join(grants, held).where(grants.c.role.in_(reviewing)).add_columns(grants.c.folder)
+    ):
+        found[person.id] = person
+        folders.setdefault(person.id, {})[person.folder] = REVIEWER
+    if row.space_settings.get("second_approver"):
+        found.pop(row.person_id, None)
+    return [each for each in found.values() if all(rank_at(folders[each.id], p) for p in proposals.places(row))]
+
+
+def _pending(conn: Connection, view: View, proposal_id: str) -> Any:
+    if not view.is_person or view.actor.read_only:
+        raise Forbidden("Only a person, acting directly and able to write, can decide a proposal. Ask your user.")
+    row = proposals.find(conn, view, proposal_id)
+    if row.state != "pending":
+        raise Conflict(f"This proposal has been {row.state} already, so nothing was changed.")
+    return row
+
+
+def _as_read(conn: Connection, view: View, proposal_id: str, digest: str) -> Any:
+    row = _pending(conn, view, proposal_id)
+    if digest != proposals.digest_of(row, proposals.evidence_of(conn, view, [row.id])[row.id]):
+        raise Conflict("This is not the proposal that you read: the digest differs. Read it again, then decide.")
+    return row
+
+
+def _may_apply(view: View, row: Any) -> bool:
+    """A confirmer applies only what they could have written themselves."""
+    space = proposals.space_of(row)
+    if row.confirmer_id == view.person_id and not needs_reviewer(row.kind, space):
+        return all(view.may_write(space, place, named=True) for place in proposals.places(row))
+    return may_approve_own(view, row)
+
+
+def _pass_to_reviewers(caller: Caller, proposal_id: str, digest: str) -> Receipt:
+    with caller.writing() as (conn, view):
+        row = _as_read(conn, view, proposal_id, digest)
+        conn.execute(_update(view, [row.id]).values(confirmer_id=None))
+        audit.record(conn, view, f"{row.kind}.confirm", row.entry_id, row.space_id)
+        change = replace(_applying(conn, view, row), notices=[f"Confirmed. A reviewer of @{row.space_slug} is next."])
+        return receipt_for(view, change, row.entry_id, row.base_version, "proposed", "proposed", row.id)
+
+
+def _applying(conn: Connection, view: View, row: Any) -> Change:
+    entry = conn.execute(read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.id == row.entry_id)).one()
+    space, content = proposals.space_of(row), Content.of(row)
+    base = Base(entry.id, entry.kind, space, entry.status, row.base_version, Content.of(entry))
+    keys = [row.key] if row.kind == "fact" and row.action == "save" and row.key else []
+    shared = layers.shared_by_key(conn, view, space, keys).get(row.key)
+    overrides = None if shared is None else Override(shared.id, shared.version)
+    return Change.to(base, row.action, content, approves=row.id, source=read.source_of(row), overrides=overrides)
+
+
+def _update(view: View, ids: Sequence[str]) -> Any:
+    return revisions.update().where(revisions.c.org_id == view.org_id, revisions.c.id.in_(ids))
+
+
+def _not_a_reviewer(row: Any) -> Forbidden:
+    return Forbidden(f"Only a reviewer of this part of @{row.space_slug} can decide this. Ask one of them.")

@@ -1,0 +1,157 @@
+"""What a reviewer is shown: the change in full, its evidence, and whether it can still be applied."""
+
+import difflib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from wellkept.access.view import View
+from wellkept.entries import folders, notes, proposals, read, skill_format
+from wellkept.entries.caller import Caller
+from wellkept.entries.change import Change, Content, named_by_text
+from wellkept.entries.checks import checked
+from wellkept.entries.evidence import as_seen
+from wellkept.entries.policy import OUTSIDE_SOURCES
+from wellkept.storage.database import chunks
+from wellkept.storage.schema.entries import entries, revisions
+from wellkept.types.errors import Error
+from wellkept.types.proposals import Check, Cited, Review
+from wellkept.types.vocabulary import BEHAVIOUR
+
+REMOVALS = ("archive", "forget")
+# difflib is quadratic at worst, so longer stretches are shown as replaced whole.
+_MOST_LINES_COMPARED = 3_000
+
+
+def review_of(caller: Caller, proposal_id: str) -> Review:
+    with caller.reading() as (conn, view):
+        row = proposals.find(conn, view, proposal_id)
+        cited = proposals.evidence_of(conn, view, [row.id])[row.id]
+        proposal, evidence = proposals.to_proposal(view, row, cited), as_seen(conn, view, cited)
+        earlier = revision_at(conn, view, row.entry_id, proposal.base_version)
+        hidden = view.agent_id is not None and row.entry_status != "active"
+        before = None if earlier is None or earlier.action in REMOVALS or hidden else Content.of(earlier)
+        checks = list(_checks(conn, view, row, evidence)) if row.state == "pending" else []
+    after = None if row.action in REMOVALS else Content.of(row)
+    return Review(
+        **vars(proposal),
+        text=row.text,
+        before=before and before.text,
+        after=after and after.text,
+        diff=_diff(_parts(row.kind, before), _parts(row.kind, after)),
+        files=skill_format.shown_files(row.details or {}) if row.kind == "skill" else {},
+        evidence=evidence,
+        checks=checks,
+    )
+
+
+def revision_at(conn: Connection, view: View, entry_id: str, version: int) -> Any:
+    return conn.execute(select(revisions).filter_by(org_id=view.org_id, entry_id=entry_id, version=version)).first()
+
+
+def going_with(conn: Connection, view: View, row: Any) -> list[Any]:
+    """The proposals for the facts that move, go or come back with this note."""
+    if row.kind != "note" or row.action == "save":
+        return []
+    filed = select(entries.c.id).filter_by(org_id=view.org_id, parent_id=row.entry_id)
+    together = proposals.ROWS.where(
+        revisions.c.org_id == view.org_id,
+        read.point_lookup((revisions.c.state == "pending") & (revisions.c.created_at == row.created_at)),
+    )
+    ids = conn.scalars(filed).all()
+    return [fact for some in chunks(ids) for fact in conn.execute(together.where(revisions.c.entry_id.in_(some)))]
+
+
+def obstacle(conn: Connection, view: View, row: Any) -> str | None:
+    """What has changed under a pending proposal, if anything has."""
+    if row.base_version != row.entry_version:
+        return (
+            f"The {row.kind} has gone from version {row.base_version} to {row.entry_version} since this was proposed."
+        )
+    if row.kind == "note" and row.action != "save":
+        going = going_with(conn, view, row)
+        note = read.ever_seen(conn, view, row.entry_id)
+        filed = [] if row.action == "restore" else folders.filed(conn, view, [note], "active")
+        if {fact.id for fact in filed} - {fact.entry_id for fact in going} or any(
+            fact.base_version != fact.entry_version for fact in going
+        ):
+            return "The facts filed under this note have changed since this was proposed."
+    if row.action in REMOVALS:
+        return None
+    change = _as_change(row)
+    if row.parent_id is not None and [note.path for note in read.by_ids(conn, view, [row.parent_id])] != [row.path]:
+        return "The note that this is filed under has been moved or archived."
+    holder = conn.scalar(select(entries.c.id).filter_by(org_id=view.org_id, identity=change.identity))
+    if holder not in (None, row.entry_id) and not (row.base_version and named_by_text(row.kind, change.content)):
+        return f"The same {row.kind}, or another of this name, has been added since this was proposed."
+    if row.kind == "note" and holder is None:
+        try:
+            notes.check_free(conn, view, change.space, [row.path])
+        except Error as error:
+            return str(error)
+    return None
+
+
+def _as_change(row: Any) -> Change:
+    return Change(row.kind, proposals.space_of(row), Content.of(row), action=row.action)
+
+
+def _checks(conn: Connection, view: View, row: Any, evidence: Sequence[Cited]) -> Iterator[Check]:
+    try:
+        remarks = checked(_as_change(row), view.limits).notices
+        yield Check("content", "passed", f"It is a valid {row.kind}, within the limits, and holds no secret.")
+        yield from (Check("format", "warning", remark) for remark in remarks)
+    except Error as error:
+        yield Check("content", "failed", str(error))
+    problem = obstacle(conn, view, row)
+    yield Check("base", "failed" if problem else "passed", problem or "Nothing that it changes has changed since.")
+    if moved := sum(cited.state in ("changed", "removed") for cited in evidence):
+        yield Check("evidence", "warning", f"{moved} of its {len(evidence)} sources changed after they were cited.")
+    elif row.kind == "claim" and not evidence and row.action not in REMOVALS:
+        yield Check("evidence", "warning", "It cites no evidence.")
+    if row.kind in BEHAVIOUR and row.source_kind in OUTSIDE_SOURCES:
+        yield Check("source", "warning", "It comes from a website or a document, which anyone may have written.")
+
+
+def _parts(kind: str, content: Content | None) -> dict[str, str]:
+    if content is None:
+        return {}
+    labels = {name: getattr(content, name) for name in ("key", "path", "tags", "metadata", "at", "expires")}
+    lines = (
+        f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}\n" for name, value in labels.items() if value
+    )
+    parts = {"text": content.text, "properties": "".join(lines)}
+    if kind == "skill":
+        parts |= {f"files/{path}": text for path, text in skill_format.shown_files(content.details).items()}
+    return parts
+
+
+def _diff(before: dict[str, str], after: dict[str, str]) -> str:
+    lines: list[str] = []
+    for name in before | after:
+        old, new = before.get(name, "").splitlines(), after.get(name, "").splitlines()
+        if old != new:
+            lines += [f"--- before/{name}", f"+++ after/{name}", *_hunks(old, new)]
+    return "\n".join(lines)
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    start = max(0, _common(old, new) - 3)
+    end = max(0, _common(old[start:][::-1], new[start:][::-1]) - 3)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    groups: Any = [[("replace", 0, len(old), 0, len(new))]]
+    if max(len(old), len(new)) <= _MOST_LINES_COMPARED:
+        groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes()
+    for group in groups:
+        (_, a, _, b, _), (_, _, a_end, _, b_end) = group[0], group[-1]
+        yield f"@@ -{start + a + (a_end > a)},{a_end - a} +{start + b + (b_end > b)},{b_end - b} @@"
+        for tag, a, a_end, b, b_end in group:
+            yield from ((" " if tag == "equal" else "-") + line for line in old[a:a_end])
+            yield from ("+" + line for line in new[b:b_end] if tag != "equal")
+
+
+def _common(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((number for number, (one, other) in pairs if one != other), min(len(old), len(new)))
