@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from wellkept.types.errors import Invalid, NotFound
+from wellkept.types.errors import Error, Invalid, NotFound
+from wellkept.types.limits import Limits
+from wellkept.types.text import one_line
 
 # What editors and spreadsheets save. Rarer encodings would only be wrong guesses.
 _ENCODINGS = (
@@ -57,6 +59,36 @@ def decode(data: bytes) -> tuple[str, str]:
         return data.decode(encoding), encoding
     except (LookupError, UnicodeDecodeError):
         raise Invalid("The file is not text in any known encoding. Save it as UTF-8.") from None
+
+
+def plain_text(data: bytes) -> str:
+    """The same text however it was saved: with no byte order mark, and with plain line ends."""
+    text = decode(data)[0].removeprefix("\ufeff").rstrip("\x00\x1a")
+    if "\x00" in text:
+        raise Invalid("The file is not text: it has NUL characters. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_given(path: Path, limits: Limits | None) -> bytes:
+    """A file that the caller named on its own machine. One that is too large is refused unread."""
+    try:
+        path = path.expanduser()
+        if limits is not None:
+            limits.check("document", path.stat().st_size)
+        if path.exists() and not path.is_file():
+            raise Invalid(f"{path} is not a file. To add a folder, connect it as a source.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise NotFound(f"There is no file at {one_line(str(path), 200)}. To add text, pass it as bytes.") from None
+    except (OSError, ValueError) as error:
+        raise Invalid(explain(error, "read")) from None
+
+
+def explain(error: Exception, doing: str) -> str:
+    """Why a file was passed over."""
+    if isinstance(error, Error):
+        return str(error)
+    return f"The file can't be {doing}: {getattr(error, 'strerror', None) or error}."
 
 
 def portable(path: str) -> str:
