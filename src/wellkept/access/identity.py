@@ -18,6 +18,7 @@ def identity_of(view: View) -> Identity:
         org=actor.org,
         workspace=actor.workspace,
         user="owner" if actor.owner else actor.user,
+        name=view.person_name,
         agent=actor.agent,
         scope=actor.scope,
         admin=view.admin,

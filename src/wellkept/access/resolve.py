@@ -53,6 +53,7 @@ def resolve(conn: Connection, actor: Actor, policy: Mapping[str, Rights] | None 
         org_settings=who.org.settings,
         limits=Limits(**who.org.settings.get("limits", {})),
         person_id=who.person.id if who.person else None,
+        person_name=who.person.name if who.person else None,
         agent_id=who.agent.id if who.agent else None,
         admin=who.person is not None and who.person.standing == "admin" and who.agent is None,
         memory_on=memory_on,

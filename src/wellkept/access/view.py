@@ -51,6 +51,7 @@ class View:
     org_settings: Mapping[str, Any]
     limits: Limits
     person_id: str | None
+    person_name: str | None
     agent_id: str | None
     admin: bool
     memory_on: bool
@@ -73,6 +74,11 @@ class View:
     def is_person(self) -> bool:
         """Whether a person is acting directly, not through an agent."""
         return self.person_id is not None and self.agent_id is None
+
+    @property
+    def whole_person(self) -> bool:
+        """Whether a person is acting directly and in their own scope, rather than inside one session or run."""
+        return self.is_person and self.actor.scope == "user" and self.actor.run is None
 
     def rank(self, space_id: str, path_key: str | None = None) -> int:
         return rank_at(self.rights[space_id], path_key) if space_id in self.rights else NONE

@@ -9,6 +9,7 @@ from wellkept.access.view import View
 from wellkept.entries import blocks, claim_upkeep, link_upkeep, summary_upkeep
 from wellkept.entries.change import Change
 from wellkept.entries.read import CURRENT_REVISION
+from wellkept.storage import jobs
 from wellkept.storage.schema.entries import entries, overrides, revisions
 from wellkept.types.records import Receipt
 
@@ -29,13 +30,27 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
     for space_id in {change.space.id for change, _ in applied if change.kind == "instruction" and not change.removes}:
         _check_instructions_fit(conn, view, space_id)
     queued = [upkeep.after_applying(conn, view, applied) for upkeep in _UPKEEP]
-    return any(queued)
+    return _tell_reviewers(conn, view, written) or any(queued)
 
 
 def before_erasing(conn: Connection, view: View, rows: Sequence[Any]) -> None:
     """Runs while the entries' revisions and evidence can still be read."""
     for upkeep in _UPKEEP:
         upkeep.before_erasing(conn, view, rows)
+
+
+def _tell_reviewers(conn: Connection, view: View, written: Sequence[tuple[Change, Receipt]]) -> bool:
+    """One notice for each shared space, however many proposals arrive together."""
+    if not view.org_settings.get("webhook", {}).get("url"):
+        return False
+    latest = {
+        change.space.id: receipt.proposal
+        for change, receipt in written
+        if receipt.proposal and not change.space.private
+    }
+    for space_id, proposal in latest.items():
+        jobs.enqueue(conn, view.org_id, "webhook", space_id, {"proposal": proposal}, space_id=space_id)
+    return bool(latest)
 
 
 def _override(conn: Connection, view: View, change: Change, receipt: Receipt) -> None:

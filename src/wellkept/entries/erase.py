@@ -64,7 +64,8 @@ def erase_rows(conn: Connection, view: View, rows: Sequence[Any], *, block: bool
     before_erasing(conn, view, rows)
     if block:
         _block(conn, view, rows)
-    _drop_proposed_copies(conn, view, ids)
+    for some in chunks(ids):  # A request to share holds the same text.
+        drop_unapplied(conn, org_id, _copies_of(view, some))
     delete_entries(conn, org_id, ids)
     at = now()
     conn.execute(
@@ -82,6 +83,19 @@ def delete_entries(conn: Connection, org_id: str, ids: Sequence[str]) -> None:
     for some in chunks(ids):
         for column in (*references, *_OTHER_REFERENCES):
             conn.execute(column.table.delete().where(column.table.c.org_id == org_id, column.in_(some)))
+
+
+def drop_unapplied(conn: Connection, org_id: str, which: Any) -> None:
+    """Delete these proposals, and the entries that were nothing else."""
+    unapplied = revisions.delete().where(revisions.c.org_id == org_id, which, revisions.c.state != "applied")
+    for some in chunks(conn.execute(unapplied.returning(revisions.c.id, revisions.c.entry_id)).all()):
+        conn.execute(
+            evidence.delete().where(evidence.c.org_id == org_id, evidence.c.revision_id.in_([r.id for r in some]))
+        )
+        never_active = select(entries.c.id).filter_by(org_id=org_id, status="proposed")
+        delete_entries(
+            conn, org_id, conn.scalars(never_active.where(entries.c.id.in_([r.entry_id for r in some]))).all()
+        )
 
 
 def finish_erasing(core: Core) -> None:
@@ -125,15 +139,6 @@ def _block(conn: Connection, view: View, rows: Sequence[Any]) -> None:
 def _shared_from(conn: Connection, view: View, ids: Sequence[str], state: str) -> list[str]:
     copies = select(revisions.c.entry_id).where(_copies_of(view, ids), revisions.c.state == state)
     return list(set(conn.scalars(copies)))
-
-
-def _drop_proposed_copies(conn: Connection, view: View, ids: Sequence[str]) -> None:
-    """A request to share holds the same text."""
-    for some in chunks(ids):
-        unapplied = revisions.delete().where(_copies_of(view, some), revisions.c.state != "applied")
-        if holders := conn.scalars(unapplied.returning(revisions.c.entry_id)).all():
-            never_active = select(entries.c.id).filter_by(org_id=view.org_id, status="proposed")
-            delete_entries(conn, view.org_id, conn.scalars(never_active.where(entries.c.id.in_(holders))).all())
 
 
 def _copies_of(view: View, ids: Sequence[str]) -> Any:

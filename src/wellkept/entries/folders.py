@@ -41,7 +41,7 @@ def move(caller: Caller, old: str, new: str, version: int | None) -> Receipt:
             notes.check_free(conn, view, space, list(moved.values()))
         return plan_moves(conn, view, rows, moved, named=named)
 
-    return _summary(write(caller, plan).receipts)
+    return summary(write(caller, plan).receipts)
 
 
 def archive(caller: Caller, path: str, version: int | None) -> Receipt:
@@ -49,7 +49,7 @@ def archive(caller: Caller, path: str, version: int | None) -> Receipt:
         space, inside, named = view.locate(path)
         return plan_removals(conn, view, _named(conn, view, space, inside, version), "archive", named=named)
 
-    return _summary(write(caller, plan).receipts)
+    return summary(write(caller, plan).receipts)
 
 
 def plan_moves(
@@ -89,7 +89,7 @@ def _named(conn: Connection, view: View, space: Space, path: str, version: int |
     raise notes.not_found(conn, view, space, path)
 
 
-def _summary(receipts: list[Receipt]) -> Receipt:
+def summary(receipts: list[Receipt]) -> Receipt:
     first, *others = (receipt for receipt in receipts if receipt.kind == "note")
     notices = [f"{len(others) + 1:,} notes in all."] if others else []
     return replace(first, also=[other.id for other in others], notices=[*first.notices, *notices])

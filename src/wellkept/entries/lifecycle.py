@@ -5,13 +5,18 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
+from wellkept.access.sight import ever_saw, under
 from wellkept.access.view import View
 from wellkept.entries import folders, layers, notes, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content
-from wellkept.entries.write import write_one
+from wellkept.entries.write import write, write_one
+from wellkept.storage.schema.entries import entries
+from wellkept.types import paths
+from wellkept.types.errors import NotFound
 from wellkept.types.ids import now
 from wellkept.types.records import Receipt
+from wellkept.types.text import fold
 
 
 def remove(
@@ -44,6 +49,21 @@ def restore(caller: Caller, entry_id: str, version: int | None, space: str | Non
         return plan_restore(conn, view, row, version, named=named)
 
     return write_one(caller, plan)
+
+
+def restore_path(caller: Caller, path: str) -> Receipt:
+    def plan(conn: Connection, view: View) -> list[Change]:
+        space, inside, named = view.locate(path)
+        there = (entries.c.path_key == fold(inside)) | under(paths.folder_key(inside))
+        archived = read.ENTRIES.where(ever_saw(view), entries.c.space_id == space.id, there, entries.c.kind == "note")
+        rows = conn.execute(archived.where(entries.c.status == "archived").order_by(entries.c.path_key)).all()
+        rows = [row for row in rows if view.agent_id is None or view.may_write(space, row.path_key, named=named)]
+        if not rows:
+            raise NotFound("No note was archived at this path. List what is archived to find it.")
+        last = max(row.updated_at for row in rows)
+        return [c for row in rows if row.updated_at == last for c in plan_restore(conn, view, row, None, named=named)]
+
+    return folders.summary(write(caller, plan).receipts)
 
 
 def plan_restore(conn: Connection, view: View, row: Any, version: int | None, *, named: bool) -> list[Change]:

@@ -131,7 +131,7 @@ def history(conn: Connection, view: View, entry_id: str) -> list[Revision]:
     filed = filed_under(conn, view, [entry.id], archived=True) if entry.kind == "note" else []
     rows = [row for each in (entry, *filed) for row in revisions_of(conn, view, each.id)]
     rows.sort(key=lambda row: (row.decided_at or row.created_at, row.version))
-    return [_to_revision(view, entry.space_id, row) for row in rows]
+    return [_as_seen(view, entry.space_id, row) for row in rows]
 
 
 def revisions_of(conn: Connection, view: View, entry_id: str) -> Sequence[Any]:
@@ -199,12 +199,16 @@ def source_of(row: Any) -> Source | None:
     return None if row.source_kind is None else Source(row.source_kind, row.source_ref)
 
 
-def _to_revision(view: View, space_id: str, row: Any) -> Revision:
+def _as_seen(view: View, space_id: str, row: Any) -> Revision:
     # A note may have come from a folder that this actor can't see.
     path = row.path if row.path and view.rank(space_id, Content.of(row).path_key) else None
+    return to_revision(row, path and view.show_path(space_id, path))
+
+
+def to_revision(row: Any, path: str | None) -> Revision:
     return Revision(
         id=row.entry_id,
-        version=row.version,
+        version=row.version or 0,
         action=row.action,
         text=row.text,
         digest=row.digest,
@@ -215,7 +219,7 @@ def _to_revision(view: View, space_id: str, row: Any) -> Revision:
         source=source_of(row),
         run=row.run_id,
         reason=row.reason,
-        path=path and view.show_path(space_id, path),
+        path=path,
         tags=row.tags or [],
         metadata=row.metadata or {},
     )

@@ -34,16 +34,19 @@ def explain(
         require_admin(view)
     row = read.find(conn, view, entry_id, archived=True)
     whose = {"user": view.actor.user, "owner": view.actor.owner} if user is None else {"user": user}
-    actor = Actor(scope, view.actor.org, view.actor.workspace, agent=agent, session=session, **whose)  # type: ignore[arg-type]
+    actor = Actor(scope, view.actor.org, view.actor.workspace, agent=agent, session=session, **whose)
     try:
         theirs = resolve(conn, actor)
     except FirstUse:
         return Explanation(False, False, ["This agent or session has never been used, so it has no access yet."])
     except Forbidden as refusal:
         return Explanation(False, False, [str(refusal).partition(". ")[0] + "."])
+    if theirs.person_id != view.person_id:
+        # Whether someone keeps a private correction of a fact is theirs to know.
+        theirs = replace(theirs, layers=(), _cache={})
     space = view.spaces[row.space_id]
     reads = bool(read.by_ids(conn, theirs, [row.id]))
-    writes = reads and replace(theirs).may_write(space, row.path_key, named=True)
+    writes = reads and theirs.may_write(space, row.path_key, named=True)
     return Explanation(reads, writes, _reasons(conn, view, theirs, row, reads))
 
 
@@ -70,8 +73,7 @@ def _reasons(conn: Connection, view: View, theirs: View, row: Any, reads: bool) 
     if not reads and read.to_entry(view, row).status != "active":
         reasons.append("The entry is archived, forgotten or expired.")
     elif not reads and theirs.memory_on and theirs.rank(space.id, row.path_key) and row.kind == "fact":
-        # Whether someone keeps a private correction is theirs to know.
-        return reasons if theirs.person_id != view.person_id else [*reasons, "You have overridden or hidden this fact."]
+        reasons.append("You have overridden or hidden this fact.")
     return reasons
 
 

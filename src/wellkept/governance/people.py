@@ -97,7 +97,7 @@ def list_people(
     conditions = [] if guests else [principals.c.standing != "guest"]
     if search:
         named = (func.lower(principals.c[name]).contains(search.lower(), autoescape=True) for name in ("label", "name"))
-        conditions.append(or_(*named))  # type: ignore[arg-type]
+        conditions.append(or_(*named))
     rows, cursor = _page(conn, view, "person", cursor, limit, *conditions)
     return Page(map(to_person, rows), cursor)
 

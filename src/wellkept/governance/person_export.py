@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from sqlalchemy import Connection, and_, false, func, or_, select
+from sqlalchemy import Connection, and_, false, func, literal, or_, select
 
 from wellkept.access.administration import require_admin
 from wellkept.access.sight import ever_saw
@@ -35,7 +35,7 @@ def export_person(conn: Connection, view: View, user: str | None) -> PersonExpor
     )
     whole = own and view.whole_person
     readable = or_(
-        private if whole else false(), and_(SHARED, ever_saw(view), or_(revisions.c.state == "applied", whole))
+        private if whole else false(), and_(SHARED, ever_saw(view), or_(revisions.c.state == "applied", literal(whole)))
     )
     rows = conn.execute(read.with_authors(theirs.where(readable)).order_by(entries.c.id, revisions.c.id))
     exported = []

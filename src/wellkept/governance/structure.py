@@ -112,15 +112,12 @@ def grants_where(
         .where(or_(SHARED, spaces.c.person_id == view.person_id))
         .order_by(spaces.c.slug, grants.c.role == "guest", principals.c.label, grants.c.folder, principals.c.id)
     )
-    return [
-        Grant(
-            row.slug,
-            row.role,
-            *((row.label or "owner", None) if row.kind == "person" else (None, row.label)),
-            row.folder or None,
-        )
-        for row in conn.execute(held.offset(offset).limit(limit))
-    ]
+    return [_grant(row) for row in conn.execute(held.offset(offset).limit(limit))]
+
+
+def _grant(row: Any) -> Grant:
+    user, agent = (row.label or "owner", None) if row.kind == "person" else (None, row.label)
+    return Grant(row.slug, row.role, user, agent, row.folder or None)
 
 
 def _space_info(row: Any) -> SpaceInfo:

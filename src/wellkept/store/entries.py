@@ -54,6 +54,13 @@ class Entries(Namespace):
             return read.to_entry(view, read.find(conn, view, id, archived=archived))
 
     @operation()
+    def get_many(self, ids: Annotated[List[str], Field(max_length=10_000)], *, archived: bool = False) -> List[Entry]:
+        """Read entries, in this order. Those that can't be read are left out."""
+        with self._caller.reading() as (conn, view):
+            rows = {row.id: row for row in read.by_ids(conn, view, ids, archived=archived)}
+        return [read.to_entry(view, rows[each]) for each in ids if each in rows]
+
+    @operation()
     def list(
         self,
         *,

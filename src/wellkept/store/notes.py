@@ -3,7 +3,7 @@
 import builtins
 from pathlib import Path
 
-from wellkept.entries import folders, note_index, notes, outline
+from wellkept.entries import folders, lifecycle, note_index, notes, outline
 from wellkept.store.operations import Namespace, operation
 from wellkept.types import paths
 from wellkept.types.inputs import NoteInput, PageSize, Version
@@ -78,6 +78,11 @@ class Notes(Namespace):
     def archive(self, path: str, version: Version | None = None, *, idempotency_key: str | None = None) -> Receipt:
         """Archive a note, or every note in a folder."""
         return folders.archive(self._caller, path, version)
+
+    @operation(writes=True)
+    def restore(self, path: str, *, idempotency_key: str | None = None) -> Receipt:
+        """Bring back the note, or the folder, that was last archived at a path."""
+        return lifecycle.restore_path(self._caller, path)
 
     @operation(writes=True, local=True)
     def import_folder(self, folder: Path, *, space: str | None = None, progress: Progress | None = None) -> Transfer:

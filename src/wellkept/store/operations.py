@@ -73,6 +73,9 @@ class Transport(Protocol):
 
     def call(self, name: str, operation: Operation, arguments: dict[str, Any]) -> Any: ...
 
+    def acting(self, **labels: Any) -> "Transport":
+        """The same connection, as a narrower actor, such as one attempt of a run."""
+
 
 class Namespace:
     """A group of operations, bound to one actor."""

@@ -194,6 +194,7 @@ class Identity:
     org: str
     workspace: str
     user: str | None
+    name: str | None
     agent: str | None
     scope: Scope
     admin: bool
