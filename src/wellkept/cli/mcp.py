@@ -6,25 +6,54 @@ import typer
 
 import wellkept
 from wellkept.cli.session import Session
+from wellkept.types.text import check_label
 
 if TYPE_CHECKING:
     from wellkept.store.store import Store
     from wellkept.tools.toolbox import Toolbox
 
+# Claude Code passes on at most 10,000 characters of a hook's output.
+_HOOK_BUDGET = 2_400
+
 
 def mcp(
     ctx: typer.Context,
     agent: Annotated[str | None, typer.Option(help="The agent's label. Default: the client's name.")] = None,
+    project: Annotated[str | None, typer.Option(help="Save to this project's own private layer.")] = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Offer only the tools that read.")] = False,
+    print_context: Annotated[
+        bool, typer.Option("--print-context", help="Print the agent's context and stop, for a client's start-up hook.")
+    ] = False,
 ) -> None:
     """Serve MCP on standard input and output."""
-    from wellkept.mcp.stdio import serve
-
     session = Session.of(ctx)
+    for what, label in (("agent", agent), ("project", project)):
+        if label is not None:
+            check_label(label, what)
 
     def bind(store: "Store", client: str) -> "Toolbox":
+        from wellkept.access.actor import Actor
         from wellkept.tools.toolbox import Toolbox
 
-        return Toolbox(session.memory(store, agent=agent or client, read_only=read_only))
+        if project is None:
+            return Toolbox(session.memory(store, agent=agent or client, read_only=read_only))
+        actor = Actor(
+            "session",
+            session.org,
+            session.workspace,
+            session.user,
+            owner=session.user is None,
+            agent=agent or client,
+            session=f"project:{project}",
+            read_only=read_only,
+            hosted=True,
+            saves_personal=True,
+        )
+        return Toolbox(store.bind(actor), project=True)
+
+    if print_context:
+        print(bind(session.store, "hook").memory.context(budget=_HOOK_BUDGET).text)
+        return
+    from wellkept.mcp.stdio import serve
 
     serve(lambda: wellkept.open(session.location), bind)
