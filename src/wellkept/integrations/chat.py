@@ -118,12 +118,10 @@ class Chat:
         return self.memory.conversations.add(self.conversation, said) if said else []
 
     def _definitions(self, schema_name: str) -> list[Json]:
-        memory_on = self.memory.whoami().reads
         return [
             {"name": tool.name, "description": tool.description, schema_name: copy.deepcopy(tool.schema)}
             for tool in self._toolbox.offered()
-            # The host supplies the context itself.
-            if tool.name != "memory_context" and (memory_on or not tool.name.startswith("memory_"))
+            if tool.name != "memory_context"  # The host supplies the context itself.
         ]
 
     def _run(self, call_id: str, name: str, arguments: Any) -> Reply | None:

@@ -1,14 +1,17 @@
 """`wellkept mcp`: one client on standard input and output."""
 
+import json
+import re
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import anyio
 from mcp.server.stdio import stdio_server
 
-from wellkept.mcp.server import build_server
+from wellkept.mcp.server import AS_TEXT, build_server
 from wellkept.types.errors import Error
 from wellkept.types.text import one_line
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from wellkept.tools.toolbox import Toolbox
 
 _UNNAMED = "mcp-client"
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
 
 
 def serve(open_store: Callable[[], "Store"], bind: Callable[["Store", str], "Toolbox"]) -> None:
@@ -42,7 +46,7 @@ def serve(open_store: Callable[[], "Store"], bind: Callable[["Store", str], "Too
 
     async def run() -> None:
         server = build_server(toolbox_for)
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(cast(Any, _lines())) as (incoming, outgoing):
             # Only now is standard output safe from what libraries print while they load.
             threading.Thread(target=warm, daemon=True).start()
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -53,3 +57,19 @@ def serve(open_store: Callable[[], "Store"], bind: Callable[["Store", str], "Too
         with lock:
             for each in opened:
                 each.close()
+
+
+async def _lines() -> AsyncIterator[str]:
+    """Standard input, with each tool call that may hold broken Unicode passed on as text.
+
+    Left to the SDK, a lone surrogate gets a bare "Parse error", and bytes that are not UTF-8 are saved as U+FFFD.
+    This way the tool refuses both, in words that a model can act on.
+    """
+    async for data in anyio.wrap_file(sys.stdin.buffer):
+        line = data.decode(errors="surrogateescape")
+        if _SURROGATE.search(line):
+            with suppress(ValueError, LookupError, TypeError, RecursionError):
+                message = json.loads(line)
+                message["params"]["arguments"] = {AS_TEXT: json.dumps(message["params"]["arguments"])}
+                line = json.dumps(message)
+        yield line.encode(errors="replace").decode()

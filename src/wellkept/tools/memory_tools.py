@@ -1,11 +1,19 @@
 """The tools for facts and notes."""
 
-from wellkept.tools import replies
+from dataclasses import replace
+
+from wellkept.tools import actions, replies
 from wellkept.tools.tool import Tool
 
 _ID = "From a search hit or a receipt."
 _VERSION = "The version that you read. The call fails if it has changed."
 _PATH = "Such as clients/orvane.md. Other spaces start with @name/."
+_NOTE = {
+    "type": "object",
+    "properties": {"path": {"type": "string"}, "text": {"type": "string"}, "version": {"type": "integer"}},
+    "required": ["path", "text"],
+}
+_PERSONAL = {"type": "boolean", "description": "True if it holds for your user in every project."}
 
 TOOLS = (
     Tool(
@@ -15,6 +23,7 @@ TOOLS = (
         {"task": "What you are about to do, in a sentence.", "budget": "Most tokens to return. Default 4000."},
         replies.context,
         "nothing",
+        perform=actions.context,
     ),
     Tool(
         "memory_search",
@@ -31,6 +40,7 @@ TOOLS = (
         },
         replies.hits,
         "reads",
+        perform=actions.search,
     ),
     Tool(
         "memory_save",
@@ -45,8 +55,10 @@ TOOLS = (
             "expires": "ISO date when it stops being true.",
             "under": "The path of a note to file it under.",
         },
-        replies.receipt,
+        replies.receipts,
         "writes",
+        extra={"share": {"type": "string", "description": "A shared space to offer it to. A person must confirm."}},
+        perform=actions.save,
     ),
     Tool(
         "memory_correct",
@@ -56,6 +68,7 @@ TOOLS = (
         replies.receipt,
         "writes",
         destructive=True,
+        perform=lambda memory, arguments: memory.correct(**actions.placed(memory, arguments)),
     ),
     Tool(
         "memory_forget",
@@ -65,15 +78,17 @@ TOOLS = (
         replies.receipt,
         "writes",
         destructive=True,
+        perform=lambda memory, arguments: memory.forget(**actions.placed(memory, arguments)),
     ),
     Tool(
         "memory_read",
         "notes.read",
-        "Read a note. MEMORY.md is the index of all notes.",
+        "Read a note or a document by its path, or any entry by its id. MEMORY.md is the index of all notes.",
         {"path": _PATH, "version": "An earlier version."},
         replies.note,
         "reads",
-        extra={"offset": {"type": "integer", "description": "Where to go on in a long note."}},
+        extra={"offset": {"type": "integer", "description": "Where to go on in a long text."}},
+        perform=actions.read,
     ),
     Tool(
         "memory_list",
@@ -82,7 +97,7 @@ TOOLS = (
         {"folder": "Leave out for the top level.", "cursor": "From the previous page."},
         replies.listing,
         "reads",
-        fixed={"limit": replies.LISTED},
+        perform=actions.listing,
     ),
     Tool(
         "memory_write",
@@ -90,9 +105,11 @@ TOOLS = (
         "Write a Markdown note. Start it with frontmatter that has a one-line description. "
         "A folder's README.md states its purpose.",
         {"path": _PATH, "text": "", "version": "Needed to replace a note: the version that you read."},
-        replies.receipt,
+        replies.receipts,
         "writes",
         destructive=True,
+        extra={"more": {"type": "array", "items": _NOTE, "description": "Other notes to write too, all or none."}},
+        perform=actions.write,
     ),
     Tool(
         "memory_edit",
@@ -107,9 +124,10 @@ TOOLS = (
         "memory_move",
         "notes.move",
         "Move or rename a note or a folder.",
-        {"old": "", "new": ""},
+        {"old": "", "new": "The new path. Or just @name/, to offer that shared space a copy of the note."},
         replies.receipt,
         "writes",
+        perform=actions.move,
     ),
     Tool(
         "memory_archive",
@@ -121,3 +139,10 @@ TOOLS = (
         destructive=True,
     ),
 )
+
+PROJECT_TOOLS = tuple(
+    replace(tool, extra={**tool.extra, "personal": _PERSONAL})
+    for tool in TOOLS
+    if tool.operation in ("save", "correct", "forget")
+)
+"""The forms of those tools for an actor that is bound to a project, and may also write to personal memory."""

@@ -39,6 +39,8 @@ class Tool:
     """Schemas of the arguments that the tool handles itself."""
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Arguments that differ from the operation's defaults, unless the model gives them."""
+    perform: Callable[[Memory, Arguments], Any] | None = None
+    """Stands in for the plain call of the operation. It gets the `extra` arguments too."""
 
     @property
     def read_only(self) -> bool:
@@ -58,16 +60,22 @@ class Tool:
             raise Invalid(
                 f"{self.name} has no argument {one_line(unknown[0], 60)!r}. It takes: {', '.join(properties)}."
             )
+        required = self.schema["required"]
+        # Some models fill in every optional argument, with null or with empty text.
         arguments = {
-            name: _coerced(value, properties[name], name) for name, value in given.items() if value is not None
+            name: _coerced(value, properties[name], name)
+            for name, value in given.items()
+            if value is not None and (value != "" or name in required)
         }
-        if missing := [name for name in self.schema["required"] if name not in arguments]:
+        if missing := [name for name in required if name not in arguments]:
             raise Invalid(f"{self.name} needs the argument {missing[0]!r}.")
         method = attrgetter(self.operation)(memory)
-        passed = {**self.fixed, **{name: value for name, value in arguments.items() if name not in self.extra}}
+        passed = {**self.fixed, **arguments}
         if idempotency_key is not None and "idempotency_key" in method.operation.signature.parameters:
             passed["idempotency_key"] = idempotency_key
-        return self.reply(method(**passed), arguments)
+        if self.perform is not None:
+            return self.reply(self.perform(memory, passed), arguments)
+        return self.reply(method(**{name: passed[name] for name in passed if name not in self.extra}), arguments)
 
 
 def _plain(schema: Mapping[str, Any], description: str = "") -> dict[str, Any]:
@@ -90,6 +98,12 @@ def _coerced(value: Any, schema: Mapping[str, Any], name: str) -> Any:
             value = parsed if wanted != "array" or isinstance(parsed, list) else value
     if wanted == "array" and isinstance(value, str):
         return [value]
-    if wanted == "integer" and not isinstance(value, int | float):
+    if wanted == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    if wanted == "integer" and type(value) is not int:
         raise Invalid(f"{name} must be a whole number.")
+    if wanted == "boolean" and not isinstance(value, bool):
+        raise Invalid(f"{name} must be true or false.")
+    if wanted == "array" and not isinstance(value, list):
+        raise Invalid(f"{name} must be a list.")
     return value
