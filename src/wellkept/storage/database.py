@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from wellkept.types.errors import Unavailable
+from wellkept.types.errors import Error, Unavailable
 
 Item = TypeVar("Item")
 
@@ -27,6 +27,10 @@ def chunks(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+class Deadlock(Unavailable):
+    """The database undid this transaction so that another could go on. It is safe to run it again."""
+
+
 class Database(ABC):
     def __init__(self, engine: Engine, location: str) -> None:
         self.engine = engine
@@ -34,19 +38,19 @@ class Database(ABC):
         """The path or URL, with no password."""
         self.closed = False
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._connect() as conn:
-            self._begin(conn, write=False)
-            yield conn
+    def read(self) -> AbstractContextManager[Connection]:
+        """A transaction that sees one moment of the store."""
+        return self._transaction(self._begin_reading())
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is durable once the block ends. Lock the rows that it decides on."""
-        with self._turn_to_write(), self._connect() as conn:
-            self._begin(conn, write=True)
+    def write(self, org: str | None = None, *, exclusive: bool = False) -> Iterator[Connection]:
+        """A transaction that is durable once the block ends. Lock the rows that it decides on.
+
+        An `exclusive` one needs no row locks: it runs alone among the writers that name the same `org` label, or
+        with no label, alone in the whole store.
+        """
+        with self._turn_to_write(), self._transaction(self._begin_writing(org, exclusive)) as conn:
             yield conn
-            conn.commit()
 
     @abstractmethod
     def lock(self, conn: Connection, name: str) -> None:
@@ -61,10 +65,31 @@ class Database(ABC):
         self.engine.dispose()
 
     @abstractmethod
-    def _begin(self, conn: Connection, *, write: bool) -> None: ...
+    def _begin_reading(self) -> str: ...
+
+    @abstractmethod
+    def _begin_writing(self, org: str | None, exclusive: bool) -> str: ...
 
     def _turn_to_write(self) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def _explain(self, error: DBAPIError) -> Error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        return Unavailable(f"The store at {self.location} can't be used: {cause}. Check it and try again.")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._connect() as conn:
+            try:
+                conn.exec_driver_sql(begin)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                # The connection was lost while it lay in the pool. Nothing has happened yet, so take a new one.
+                conn.rollback()
+                conn.exec_driver_sql(begin)
+            yield conn
+            conn.commit()  # After reading too: a rollback makes psycopg drop its prepared statements.
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
@@ -73,10 +98,13 @@ class Database(ABC):
         try:
             with self.engine.connect() as conn:
                 yield conn
-        except (IntegrityError, ProgrammingError):
-            raise  # These are faults in our own statements, not outages.
-        except (DBAPIError, PoolTimeout) as error:
-            cause = str(getattr(error, "orig", "every connection is busy")).strip().partition("\n")[0]
-            raise Unavailable(
-                f"The store at {self.location} can't be used: {cause}. Check it and try again."
-            ) from error
+        except PoolTimeout as error:
+            raise Unavailable(f"Every connection to the store at {self.location} is busy. Try again.") from error
+        except DBAPIError as error:
+            if self._is_our_fault(error):
+                raise
+            raise self._explain(error) from error
+
+    def _is_our_fault(self, error: DBAPIError) -> bool:
+        """A fault in one of our own statements must not pass for an outage."""
+        return isinstance(error, IntegrityError | ProgrammingError)

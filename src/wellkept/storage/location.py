@@ -9,6 +9,7 @@ from wellkept.storage.sqlite import SqliteDatabase
 from wellkept.types.errors import Invalid
 
 _FILE_NAME = "wellkept.db"
+_POSTGRES_SCHEMES = ("postgresql://", "postgres://", "postgresql+psycopg://")
 
 
 def open_database(location: str | os.PathLike[str] | None) -> Database:
@@ -25,6 +26,10 @@ def _connect(location: str | os.PathLike[str] | None) -> Database:
     if location is None:
         location = os.environ.get("WELLKEPT_STORE") or _default_path()
     name = os.fspath(location).removeprefix("sqlite:///")
+    if name.strip().lower().startswith(_POSTGRES_SCHEMES):
+        from wellkept.storage.postgres import PostgresDatabase
+
+        return PostgresDatabase(name.strip())
     if not name.strip() or name == ":memory:" or "://" in name:
         raise Invalid("A store is a file path or a postgresql:// URL. Leave it out to use your own data folder.")
     path = Path(name).expanduser().resolve()

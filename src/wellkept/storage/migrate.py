@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from wellkept.storage.database import Database
+from wellkept.storage.postgres_setup import set_up_postgres
 from wellkept.storage.schema import whole_schema
 from wellkept.types.errors import Invalid, Unavailable
 
@@ -22,8 +23,7 @@ def migrate(database: Database) -> None:
     with database.read() as conn:
         if _format_of(conn) == FORMAT:
             return
-    with database.write() as conn:
-        database.lock(conn, "migrate")
+    with database.write(exclusive=True) as conn:  # Of several servers that start together, one does the work.
         found = _format_of(conn)
         if found is None:
             _create(conn, database.location)
@@ -60,5 +60,6 @@ def _create(conn: Connection, location: str) -> None:
     if taken := sorted(set(inspect(conn).get_table_names()) & set(schema.tables)):
         raise Invalid(f"{location} is another program's database: it has a table '{taken[0]}'. Choose another store.")
     schema.create_all(conn, checkfirst=False)
+    set_up_postgres(conn)
     _version.create(conn)
     conn.execute(_version.insert().values(version_num=FORMAT))

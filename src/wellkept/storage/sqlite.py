@@ -49,9 +49,11 @@ class SqliteDatabase(Database):
             busy = conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         return rewrite and not busy
 
-    def _begin(self, conn: Connection, *, write: bool) -> None:
-        # A writer takes the lock at once: a reader that upgrades fails instead of waiting.
-        conn.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+    def _begin_reading(self) -> str:
+        return "BEGIN"
+
+    def _begin_writing(self, org: str | None, exclusive: bool) -> str:
+        return "BEGIN IMMEDIATE"  # A reader that upgrades would fail instead of waiting.
 
     def _turn_to_write(self) -> AbstractContextManager[object]:
         return self._writer

@@ -1,0 +1,116 @@
+"""The team store: one PostgreSQL database that any number of servers and workers share.
+
+Writers lock in one order: the store, their organization, a run, an idempotency key, spaces by id, then other rows.
+The first two come with BEGIN, and are shared unless the transaction is exclusive.
+"""
+
+import hashlib
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock
+from wellkept.types.errors import Error, Invalid, LimitExceeded, Unavailable
+
+_POOL_SIZE = 20
+# The URL can change each. With these, a network that goes silent is an error within a minute instead of a hang.
+_CONNECTION_DEFAULTS = {
+    "application_name": "wellkept",
+    "connect_timeout": "10",
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "40000",
+}
+# Everything is set per transaction, so that a pooler may hand each one a different session.
+# Compiling a plan takes longer than any of our statements.
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
+# The timeouts keep a frozen process from holding up the other writers for ever.
+_WRITE = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; "
+    "SET LOCAL lock_timeout = '2min'; SET LOCAL idle_in_transaction_session_timeout = '5min'"
+)
+_DEADLOCK, _NO_PRIVILEGE, _TOO_LARGE, _BAD_VALUE = "40P01", "42501", "54", "22"
+
+
+class PostgresDatabase(Database):
+    def __init__(self, location: str) -> None:
+        url, pool_size = _parse(location)
+        shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database, _public(url.query))
+        options = _CONNECTION_DEFAULTS | dict(url.query) | {"client_encoding": "utf8"}
+        try:
+            engine = create_engine(
+                url.set(drivername="postgresql+psycopg", query=options),
+                isolation_level="AUTOCOMMIT",  # We send BEGIN ourselves, with the locks, in one round trip.
+                pool_size=pool_size,
+                max_overflow=0,
+                pool_use_lifo=True,
+                use_native_hstore=False,
+                **ENGINE_OPTIONS,
+            )
+        except ImportError as error:
+            raise Unavailable("PostgreSQL needs an extra: pip install 'wellkept[postgres]'.") from error
+        super().__init__(engine, shown.render_as_string())
+
+    def lock(self, conn: Connection, name: str) -> None:
+        conn.execute(select(func.pg_advisory_xact_lock(_lock_number(f"name:{name}"))))
+
+    def scrub(self, *, thorough: bool) -> bool:
+        """The server's files are not ours to rewrite. Its own vacuum reclaims deleted rows."""
+        return True
+
+    def _begin_reading(self) -> str:
+        return _READ
+
+    def _begin_writing(self, org: str | None, exclusive: bool) -> str:
+        names = ["store"] if org is None else ["store", f"org:{org}"]
+        locks = (
+            f"SELECT pg_advisory_xact_lock{'' if exclusive and name == names[-1] else '_shared'}({_lock_number(name)})"
+            for name in names
+        )
+        return "; ".join([_WRITE, *locks])
+
+    def _is_our_fault(self, error: DBAPIError) -> bool:
+        # An error with no statement comes from connecting, such as an unknown option in the URL.
+        return super()._is_our_fault(error) and error.statement is not None and _state(error) != _NO_PRIVILEGE
+
+    def _explain(self, error: DBAPIError) -> Error:
+        state = _state(error)
+        if state == _DEADLOCK:
+            return Deadlock("This change collided with another, so nothing was changed. Try again.")
+        # The server's own words for these may quote the value.
+        if state.startswith(_BAD_VALUE) or type(error.orig).__name__ == "DataError":
+            return Invalid("A value can't be stored or compared: it holds a NUL, or a number is out of range.")
+        if state.startswith(_TOO_LARGE):
+            return LimitExceeded("A label, key or request is too large for PostgreSQL. Make it smaller.")
+        return super()._explain(error)
+
+
+def _parse(location: str) -> tuple[URL, int]:
+    try:
+        url = make_url(location)
+        pool_size = int(str(url.query.get("pool_size", _POOL_SIZE)))
+    except (ArgumentError, ValueError):
+        url, pool_size = URL.create("postgresql"), 0
+    # An unescaped @ would leave part of the password in the host name, and so in messages.
+    if pool_size < 2 or "@" in f"{url.host}{url.database}":
+        raise Invalid(
+            "This is not a URL like postgresql://user:password@host:5432/database. Percent-encode special "
+            "characters in the password, and give a pool_size of at least 2."
+        )
+    return url.difference_update_query(["pool_size"]), pool_size
+
+
+def _public(options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in ("host", "port", "dbname", "service")}
+
+
+def _state(error: DBAPIError) -> str:
+    return getattr(error.orig, "sqlstate", None) or ""
+
+
+def _lock_number(name: str) -> int:
+    # Always past 32 bits, so that it is bound as a bigint.
+    digest = hashlib.blake2b(f"wellkept:{name}".encode(errors="replace"), digest_size=7).digest()
+    return 1 << 56 | int.from_bytes(digest)
