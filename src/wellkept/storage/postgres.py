@@ -5,9 +5,10 @@ The first two come with BEGIN, and are shared unless the transaction is exclusiv
 """
 
 import hashlib
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, func, make_url, select
+from sqlalchemy import URL, Compiled, Connection, LargeBinary, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock
@@ -23,15 +24,25 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": "4",
     "tcp_user_timeout": "40000",
 }
-# Everything is set per transaction, so that a pooler may hand each one a different session.
-# Compiling a plan takes longer than any of our statements.
-_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
-# The timeouts keep a frozen process from holding up the other writers for ever.
-_WRITE = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; "
-    "SET LOCAL lock_timeout = '2min'; SET LOCAL idle_in_transaction_session_timeout = '5min'"
-)
+_SETTINGS = {
+    "jit": "off",  # Compiling a plan takes longer than any of our statements.
+    # A prepared plan outlives the moment when its table was small, and every statement has an index to use.
+    "enable_seqscan": "off",
+    "hnsw.iterative_scan": "relaxed_order",  # The graph is searched until enough rows have passed the filters.
+}
+# These keep a frozen process from holding up the other writers for ever.
+_WRITE_SETTINGS = _SETTINGS | {"lock_timeout": "2min", "idle_in_transaction_session_timeout": "5min"}
+_BINARY = 1
 _DEADLOCK, _NO_PRIVILEGE, _TOO_LARGE, _BAD_VALUE = "40P01", "42501", "54", "22"
+
+
+def _begin(mode: str, settings: dict[str, str]) -> str:
+    """Settings last for the transaction, so that a pooler may hand each one a different session."""
+    return "; ".join([f"BEGIN {mode}", *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items())])
+
+
+_READ = _begin("ISOLATION LEVEL REPEATABLE READ READ ONLY", _SETTINGS)
+_WRITE = _begin("ISOLATION LEVEL READ COMMITTED", _WRITE_SETTINGS)
 
 
 class PostgresDatabase(Database):
@@ -51,6 +62,7 @@ class PostgresDatabase(Database):
             )
         except ImportError as error:
             raise Unavailable("PostgreSQL needs an extra: pip install 'wellkept[postgres]'.") from error
+        event.listen(engine, "do_execute", _fetch_bytes_as_they_are)
         super().__init__(engine, shown.render_as_string())
 
     def lock(self, conn: Connection, name: str) -> None:
@@ -85,6 +97,17 @@ class PostgresDatabase(Database):
         if state.startswith(_TOO_LARGE):
             return LimitExceeded("A label, key or request is too large for PostgreSQL. Make it smaller.")
         return super()._explain(error)
+
+
+def _fetch_bytes_as_they_are(cursor: Any, statement: str, parameters: Any, context: Any) -> None:
+    """In the text format, vectors would come as hexadecimal, which takes longer to decode than to find."""
+    if context is not None and context.compiled is not None and _selects_bytes(context.compiled):
+        cursor.format = _BINARY
+
+
+@lru_cache(maxsize=1_024)
+def _selects_bytes(compiled: Compiled) -> bool:
+    return any(isinstance(column.type, LargeBinary) for column in getattr(compiled.statement, "selected_columns", ()))
 
 
 def _parse(location: str) -> tuple[URL, int]:
