@@ -73,8 +73,8 @@ def configure_space(conn: Connection, view: View, name: str, given: dict[str, An
     settings = {key: value for key, value in given.items() if value is not None}
     if space.private:
         raise Invalid("A private space has no settings. Name a shared one.")
-    if space.kind != "workspace" and settings.keys() & {"memory", "learning_mode"}:
-        raise Invalid("The memory switch and the learning mode belong to the workspace. Name that.")
+    if space.kind != "workspace" and settings.keys() & {"memory", "learning_mode", "mandate"}:
+        raise Invalid("The memory switch, the learning mode and the mandate belong to the workspace. Name that.")
     if "quota" in settings:
         require_admin(view)  # Or a manager could lift their own.
     administration.configure_space(conn, view, space, settings)

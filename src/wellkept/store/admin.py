@@ -93,11 +93,16 @@ class Admin(Namespace):
         quota: Size | None = None,
         memory: bool | None = None,
         learning_mode: LearningMode | None = None,
+        mandate: list[Literal["skill", "instruction"]] | None = None,
     ) -> None:
-        """Put a space under review, or set its quota of entries (0 for none). The last two are the workspace's."""
+        """Put a space under review, or set its quota of entries (0 for none).
+
+        The rest are the workspace's. `mandate` names what the autonomous learning mode may activate.
+        """
         given = {"review": review, "second_approver": second_approver, "quota": quota}
+        of_workspace = {"memory": memory, "learning_mode": learning_mode, "mandate": mandate}
         with self._caller.writing() as (conn, view):
-            structure.configure_space(conn, view, space, {**given, "memory": memory, "learning_mode": learning_mode})
+            structure.configure_space(conn, view, space, {**given, **of_workspace})
 
     @operation()
     def configuration(self) -> Configuration:
