@@ -1,1 +1,1 @@
-"""The Memory page."""
+"""The Memory page: server-rendered screens over the public facade."""

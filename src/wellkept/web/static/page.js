@@ -1,0 +1,176 @@
+// Forms are sent from here, so that a refusal appears beside what was typed and nothing typed is lost.
+// Everything else is switched on by a data- attribute.
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const HEADERS = { "X-Requested-With": "page" };
+const OFFLINE = "Wellkept could not be reached. What you typed is still here; try again in a moment.";
+let unsaved = false;
+
+function slotOf(form) {
+  let slot = form.querySelector(".outcome");
+  if (!slot) {
+    // A form that is only a button has no room, so its answer floats.
+    const roomy = form.querySelector(".field, textarea, .actions");
+    slot = roomy ? document.createElement("div") : document.getElementById("floating");
+    if (roomy) form.prepend(slot);
+    slot.classList.add("outcome");
+  }
+  return slot;
+}
+
+function show(form, html) {
+  const slot = slotOf(form);
+  slot.innerHTML = html;
+  slot.tabIndex = -1;
+  slot.focus();
+  dress(slot);
+}
+
+function send(form, submitter) {
+  const body = new FormData(form, submitter);
+  const meter = form.querySelector("progress");
+  const request = new XMLHttpRequest();
+  const failed = (text) => show(form, `<p class="notice danger" role="alert">${text}</p>`);
+  request.open("POST", submitter?.getAttribute("formaction") ?? form.getAttribute("action"));
+  request.setRequestHeader("X-Requested-With", "page");
+  form.ariaBusy = "true";
+  if (meter) {
+    meter.hidden = false;
+    request.upload.onprogress = ({ loaded, total }) =>
+      loaded < total ? (meter.value = loaded / total) : meter.removeAttribute("value");
+  }
+  request.onerror = () => failed(OFFLINE);
+  request.onload = () => {
+    if (request.status === 204) {
+      unsaved = false;
+      const to = new URL(request.getResponseHeader("Location"), location);
+      return to.href === location.href.split("#")[0] ? location.reload() : location.assign(to);
+    }
+    if (request.getResponseHeader("Content-Type")?.startsWith("text/html")) show(form, request.responseText);
+    else failed(`The server answered with error ${request.status}. What you typed is still here.`);
+  };
+  request.onloadend = () => {
+    if (request.status === 204) return;
+    form.ariaBusy = null;
+    if (meter) meter.hidden = true;
+  };
+  request.send(body);
+}
+
+// Replace one element with its counterpart on a freshly rendered page.
+let newest;
+async function swap(id, address) {
+  newest?.abort();
+  newest = new AbortController();
+  const response = await fetch(address, { signal: newest.signal });
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
+  if (!fresh) return location.assign(address);
+  document.getElementById(id).replaceWith(fresh);
+  dress(fresh);
+}
+
+let typing;
+function search(form, delay) {
+  clearTimeout(typing);
+  typing = setTimeout(async () => {
+    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    const address = form.getAttribute("action") + (query.size ? `?${query}` : "");
+    try {
+      await swap(form.dataset.live, address);
+      history.replaceState(null, "", address);
+      document.getElementById("announcer").textContent = document.getElementById(form.dataset.live).dataset.summary;
+    } catch (error) {
+      if (error.name !== "AbortError") show(form, `<p class="notice danger" role="alert">${OFFLINE}</p>`);
+    }
+  }, delay);
+}
+
+function dress(root) {
+  for (const time of all("time[datetime]", root)) time.title = new Date(time.dateTime).toLocaleString();
+}
+
+function toggle(button) {
+  const holder = button.closest(".switchable");
+  for (const part of all(".when-read, .when-edit", holder)) part.hidden = !part.hidden;
+  holder.querySelector(".when-edit:not([hidden]) textarea, .when-read:not([hidden]) [data-toggle]")?.focus();
+}
+
+async function preview(button) {
+  const form = button.form, pane = form.querySelector(".preview"), showing = button.dataset.preview === "on";
+  if (showing) {
+    const response = await fetch("/notes/preview", { method: "POST", body: new FormData(form), headers: HEADERS });
+    pane.innerHTML = await response.text();
+  }
+  pane.hidden = !showing;
+  form.querySelector(".source").hidden = showing;
+  for (const tab of all("[data-preview]", form)) tab.ariaPressed = String(tab === button);
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.dataset.live) {
+    event.preventDefault();
+    search(form, 0);
+  } else if (form.elements.csrf && !("plain" in form.dataset)) {
+    event.preventDefault();
+    if (!form.ariaBusy) send(form, event.submitter);
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.dataset.live) search(target.form, target.type === "search" ? 120 : 0);
+  if (target.form && "guard" in target.form.dataset) unsaved = true;
+});
+
+document.addEventListener("change", ({ target }) => {
+  if ("submit" in target.dataset && target.value) target.form.requestSubmit();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of all("details.menu[open]")) if (!menu.querySelector("summary").contains(target)) menu.open = false;
+  const button = target.closest("button");
+  if (!button) return;
+  const { open, close, copy, dismiss } = button.dataset;
+  if (open) document.getElementById(open).showModal();
+  if (close !== undefined) button.closest("dialog").close();
+  if (dismiss !== undefined) button.closest(".toast").remove();
+  if ("toggle" in button.dataset) toggle(button);
+  if ("preview" in button.dataset) preview(button);
+  if (copy !== undefined) {
+    const code = button.parentElement.querySelector("code");
+    getSelection().selectAllChildren(code);
+    await navigator.clipboard?.writeText(code.textContent);
+    if (navigator.clipboard) button.lastChild.textContent = "Copied";
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.form) target.form.requestSubmit();
+  if (key === "/" && !target.closest("input, textarea, select") && document.querySelector("[type=search]")) {
+    event.preventDefault();
+    document.querySelector("[type=search]").focus();
+  }
+  if (key === "Escape") {
+    document.getElementById("floating").replaceChildren();
+    for (const menu of all("details.menu[open]")) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    }
+    target.closest(".when-edit")?.querySelector("[data-toggle]").click();
+  }
+});
+
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+// Work in progress refreshes itself, unless the person is in the middle of something there.
+setInterval(() => {
+  const live = document.querySelector("[data-refresh]");
+  if (live && !document.hidden && !live.matches(":focus-within")) swap(live.id, location.href).catch(() => {});
+}, 2000);
+
+dress(document);
+// A live region is read out only when it changes.
+const toast = document.querySelector(".toast p");
+if (toast) setTimeout(() => (document.getElementById("announcer").textContent = toast.textContent), 100);

@@ -1,0 +1,137 @@
+"""The store's terms, in the words that a person would use."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Protocol
+
+from wellkept.types import paths
+from wellkept.types.ids import now
+from wellkept.types.records import Citation, Entry, SpaceAccess
+from wellkept.types.text import one_line
+
+KINDS = {
+    "fact": "Fact",
+    "note": "Note",
+    "claim": "Reviewed claim",
+    "document": "Document",
+    "summary": "Summary",
+    "message": "Message",
+    "instruction": "Instruction",
+    "skill": "Skill",
+    "profile": "Profile",
+}
+SECTIONS = {
+    **dict.fromkeys(["fact", "claim"], "memory"),
+    **dict.fromkeys(["message", "summary"], "conversations"),
+    **dict.fromkeys(["instruction", "profile"], "instructions"),
+    **{kind: f"{kind}s" for kind in ("note", "document", "skill")},
+}
+PUT_AWAY = {
+    "archived": "This is archived. Agents can’t see it.",
+    "forgotten": "This is forgotten. Agents can’t see it, and won’t learn it again by themselves.",
+    "expired": "This is past its date. Agents can’t see it.",
+}
+SOURCES = {"entry": "A shared copy", "folder": "An imported folder", "message": "A conversation"}
+OUTCOMES = {
+    "unchanged": "Nothing needed changing.",
+    "overridden": "Corrected for you only. Everyone else still sees the shared version.",
+    "hidden": "Hidden from your agents only. Everyone else still sees it.",
+    "skipped": "This was forgotten or erased earlier, so it was not stored again.",
+}
+ACTIONS = {"save": "Saved", "move": "Moved", "archive": "Archived", "forget": "Forgotten", "restore": "Restored"}
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_WEEK = 7 * 86_400
+
+
+class Authored(Protocol):
+    @property
+    def origin(self) -> str: ...
+    @property
+    def author(self) -> str | None: ...
+    @property
+    def agent(self) -> str | None: ...
+
+
+def who(change: Authored, me: str | None) -> str:
+    """Completes "saved by"."""
+    person = "you" if change.author == me else change.author
+    if change.origin == "learning":
+        return "automatic learning"
+    if change.origin == "import":
+        return "an import" if person in (None, "you") else f"an import of {person}’s"
+    if change.agent:
+        return change.agent if person in (None, "you") else f"{change.agent} for {person}"
+    return person or "your application"
+
+
+def audience(space: SpaceAccess) -> str:
+    general = {
+        "personal": "Only you",
+        "session": "One session",
+        "workspace": "Workspace",
+        "organization": "Organization",
+    }
+    return general.get(space.kind, space.name)
+
+
+def audiences(spaces: Iterable[SpaceAccess]) -> list[tuple[str, str]]:
+    return [(space.slug, audience(space)) for space in spaces]
+
+
+def title(entry: Entry) -> str:
+    if entry.kind == "note":
+        return note_title(entry.path or "")
+    if entry.kind == "document":
+        return paths.name(entry.path or "")
+    if entry.kind == "skill":
+        return skill_title(entry.key or "")
+    return one_line(entry.text, 160)
+
+
+def skill_title(name: str) -> str:
+    return name.replace("-", " ").capitalize()
+
+
+def address(entry: Entry, cited: Citation | None = None) -> str:
+    """Of the screen that shows an entry, or one passage of it."""
+    if cited:
+        return f"/documents/{entry.id}?version={cited.revision}&start={cited.start}&end={cited.end}#passage"
+    return f"/{SECTIONS[entry.kind] if entry.kind in ('note', 'document', 'skill') else 'entries'}/{entry.id}"
+
+
+def place(cited: Citation) -> str | None:
+    return f"Page {cited.page}" if cited.page else cited.heading
+
+
+def folder_of(path: str) -> str:
+    """Inside its space."""
+    return paths.parent(path.partition("/")[2] if path.startswith("@") else path.removeprefix("./"))
+
+
+def note_title(path: str) -> str:
+    name = paths.name(path)
+    return paths.stem(path) if name.lower().endswith((".md", ".markdown")) else name
+
+
+def size(number: int) -> str:
+    return f"{number / 1e6:.1f} MB" if number >= 1e6 else f"{max(round(number / 1e3), 1)} KB"
+
+
+def count_of(number: int, noun: str, plural: str | None = None) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
+
+
+def date(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def ago(moment: datetime) -> str:
+    seconds = int((now() - moment).total_seconds())
+    if abs(seconds) >= _WEEK:
+        return date(moment)
+    for unit, length in _UNITS:
+        if abs(seconds) >= length:
+            span = count_of(abs(seconds) // length, unit)
+            return f"{span} ago" if seconds > 0 else f"in {span}"
+    return "just now"
