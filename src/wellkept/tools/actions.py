@@ -2,11 +2,13 @@
 
 import base64
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from wellkept.store.memory import Memory
 from wellkept.tools import replies
 from wellkept.tools.tool import Arguments
+from wellkept.types.documents import Document, Excerpt
 from wellkept.types.errors import Error, Invalid, NotFound
 from wellkept.types.ids import digest
 from wellkept.types.records import Context, Hit, Identity, Listed, Note, Receipt
@@ -59,11 +61,15 @@ def placed(memory: Memory, arguments: Arguments) -> Arguments:
     raise NotFound("You can't reach personal memory here. Leave `personal` out.")
 
 
-def read(memory: Memory, arguments: Arguments) -> Note:
-    path, version = arguments["path"], arguments.get("version")
+def read(memory: Memory, arguments: Arguments) -> Note | Excerpt:
+    path, version, start = arguments["path"], arguments.get("version"), arguments.get("offset", 0)
     try:
         return memory.notes.read(path, version)
     except NotFound:
+        with suppress(NotFound):
+            if page := arguments.get("page"):
+                start = start or memory.documents.read(path, version=version, page=page).start
+            return memory.documents.read(path, version=version, start=start, end=start + replies.WINDOW)
         if not _ID.fullmatch(path):
             raise
     entry = memory.get(path)
@@ -78,16 +84,17 @@ def read(memory: Memory, arguments: Arguments) -> Note:
     return Note(entry.id, entry.path or f"A {entry.kind}", text, text, version or entry.version)
 
 
-def listing(memory: Memory, arguments: Arguments) -> Page[Listed]:
+def listing(memory: Memory, arguments: Arguments) -> Page[Listed | Document]:
     """As many as fit. The cursor holds a stored path and is shown outside the fence, so it is encoded."""
     folder = arguments.get("folder", "")
     try:
         cursor = base64.b64decode(arguments.get("cursor", ""), b"-_", validate=True).decode() or None
     except (ValueError, TypeError):
         raise Invalid("This cursor is not from this listing. Pass the one that came with the last page.") from None
-    page = memory.notes.list(folder, cursor=cursor, limit=_LISTED)
+    source = memory.documents if arguments.get("documents") else memory.notes
+    page = source.list(folder, cursor=cursor, limit=_LISTED)
     if (fitting := len(replies.within_budget(map(replies.listed, page)))) < len(page):
-        page = memory.notes.list(folder, cursor=cursor, limit=fitting)
+        page = source.list(folder, cursor=cursor, limit=fitting)
     return Page(page, page.cursor and base64.urlsafe_b64encode(page.cursor.encode()).decode())
 
 

@@ -87,7 +87,10 @@ TOOLS = (
         {"path": _PATH, "version": "An earlier version."},
         replies.note,
         "reads",
-        extra={"offset": {"type": "integer", "description": "Where to go on in a long text."}},
+        extra={
+            "offset": {"type": "integer", "description": "Where to go on in a long text."},
+            "page": {"type": "integer", "description": "A document's page to start at."},
+        },
         perform=actions.read,
     ),
     Tool(
@@ -97,6 +100,7 @@ TOOLS = (
         {"folder": "Leave out for the top level.", "cursor": "From the previous page."},
         replies.listing,
         "reads",
+        extra={"documents": {"type": "boolean", "description": "List uploaded documents instead."}},
         perform=actions.listing,
     ),
     Tool(

@@ -5,6 +5,7 @@ from typing import Any
 
 from wellkept.context import fence
 from wellkept.tools.tool import Arguments, Reply
+from wellkept.types.documents import Document, Excerpt
 from wellkept.types.errors import Error, Invalid
 from wellkept.types.records import Context, Hit, Listed, Note, Receipt
 from wellkept.types.results import Page, Results
@@ -12,6 +13,8 @@ from wellkept.types.text import count_tokens, one_line
 
 BUDGET = 4_300
 """For the stored text in a reply, in estimated tokens. It leaves room for a whole note index."""
+WINDOW = 4 * BUDGET
+"""The most characters that can fit."""
 _HIT = 4_000
 """Characters, which is a whole fact at the default limit."""
 _AUDIENCES = {"personal": "your user's personal memory", "session": "the private memory of this session or project"}
@@ -46,7 +49,10 @@ def receipts(done: Sequence[Receipt], _: Arguments) -> Reply:
     return Reply(_lines(*parts, more and f"And {more:,} more. List their folders to see them."), receipts=list(done))
 
 
-def note(read: Note, arguments: Arguments) -> Reply:
+def note(read: Note | Excerpt, arguments: Arguments) -> Reply:
+    if isinstance(read, Excerpt):
+        pages = f", page {read.page} of {read.pages}" if read.page else ""
+        return _window(f"{read.path}, version {read.version}{pages}", read.text, read.start, read.length)
     heading = f"{read.path}, generated" if read.id is None else f"{read.path}, version {read.version}"
     return paged(heading, read.text, arguments)
 
@@ -56,19 +62,17 @@ def paged(heading: str, text: str, arguments: Arguments) -> Reply:
     start = arguments.get("offset", 0)
     if not 0 <= start <= len(text):
         raise Invalid(f"The offset must be between 0 and {len(text)}.")
-    part = _fitting(text[start : start + 4 * BUDGET])
-    end = start + len(part)
-    place = len(part) < len(text) and f"This is characters {start} to {end} of {len(text)}."
-    more = end < len(text) and f"{place} Read on with offset={end}."
-    return Reply(_lines(fence.defuse(one_line(heading, 560)), recalled(part), more or place))
+    return _window(heading, text[start : start + WINDOW], start, len(text))
 
 
-def listing(page: Page[Listed], _: Arguments) -> Reply:
+def listing(page: Page[Listed | Document], _: Arguments) -> Reply:
     more = page.cursor and f"There are more. List again with cursor={page.cursor!r}."
-    return Reply(_lines(recalled("\n".join(map(listed, page))) if page else "There are no notes here yet.", more))
+    return Reply(_lines(recalled("\n".join(map(listed, page))) if page else "There is nothing here yet.", more))
 
 
-def listed(item: Listed) -> str:
+def listed(item: Listed | Document) -> str:
+    if isinstance(item, Document):
+        return fence.item(f"{item.path} ({item.length:,} characters) ", one_line(item.title, 120))
     about = f"{item.notes:,} notes" if item.kind == "folder" else f"version {item.version}"
     return fence.item(f"{item.path} ({about}) ", one_line(item.description or "", 120))
 
@@ -93,6 +97,14 @@ def within_budget(lines: Iterable[str]) -> list[str]:
             return kept or [_fitting(line)]
         kept.append(line)
     return kept
+
+
+def _window(heading: str, text: str, start: int, length: int) -> Reply:
+    part = _fitting(text)
+    end = start + len(part)
+    place = len(part) < length and f"This is characters {start} to {end} of {length}."
+    more = end < length and f"{place} Read on with offset={end}."
+    return Reply(_lines(fence.defuse(one_line(heading, 560)), recalled(part), more or place))
 
 
 def _fitting(text: str) -> str:
