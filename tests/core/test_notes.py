@@ -165,7 +165,7 @@ def test_a_large_index_folds_into_counts(keyword_store, shape):
     )
     index = notes.read("MEMORY.md").text
     assert count_tokens(index) <= 4_000
-    assert "zz/a.md: A" in index and "Folded" in index
+    assert "zz/ (2 notes)" in index and "Folded" in index
     assert "(2,000 notes)" in index or "notes more" in index
     first = notes.list(recursive=True, limit=1_500)
     assert len({item.id for item in first + notes.list(recursive=True, cursor=first.cursor)}) == 2_002

@@ -27,10 +27,10 @@ def test_inviting_again_never_brings_back_a_revoked_grant(owner, ana):
 @pytest.mark.parametrize(
     "data",
     [
-        "email,name,role\njo@example.org,José,reviewer\nkim@example.org,Kim,\n,Nobody,\nlee@example.org,Lee,boss\n".encode(),
-        "Staff list\r\n\r\nName;E-mail;Role\r\nJosé;jo@example.org;Reviewer\r\nKim;kim@example.org;\r\nNobody;;\r\nLee;lee@example.org;boss".encode(
-            "cp1252"
-        ),
+        "email,name,role\njo@example.org,José,reviewer\n"
+        "kim@example.org,Kim,\n,Nobody,\nlee@example.org,Lee,boss\n".encode(),
+        "Staff list\r\n\r\nName;E-mail;Role\r\nJosé;jo@example.org;Reviewer\r\n"
+        "Kim;kim@example.org;\r\nNobody;;\r\nLee;lee@example.org;boss".encode("cp1252"),
         "user\tFull name\trole\njo@example.org\tJosé\treviewer\nkim@example.org\tKim\n\tNobody\nlee@example.org\tLee\tboss\n".encode(
             "utf-16"
         ),

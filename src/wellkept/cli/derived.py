@@ -79,7 +79,7 @@ def _form(hint: Any) -> tuple[Any, str, Reader]:
     """How a value is typed on a command line. The operation validates it."""
     if hint in (str, int, float, bool, Path):
         return hint, "", _as_is
-    if hint is datetime:
+    if hint is datetime or datetime in map(_bare, get_args(hint)):
         return str, "An ISO date or time.", _as_is
     if hint is bytes:
         return Path, "A file.", Path.read_bytes

@@ -105,13 +105,14 @@ def _start(
     org: Annotated[str, typer.Option(help="The organization.")] = "default",
     workspace: Annotated[str, typer.Option(help="The workspace.")] = "default",
     user: Annotated[str | None, typer.Option(help="Act for this user instead of the local owner.")] = None,
+    session: Annotated[str | None, typer.Option(help="Act in one session's layer, such as project:NAME.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print data as JSON.")] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Memory for AI agents that people can see, correct and govern."""
-    ctx.obj = Session(store, org, workspace, user, json)
+    ctx.obj = Session(store, org, workspace, user, session, json)
     ctx.call_on_close(ctx.obj.close)
 
 

@@ -23,6 +23,7 @@ class Session:
     org: str
     workspace: str
     user: str | None
+    session: str | None
     json: bool
     _store: "Store | None" = None
 
@@ -40,6 +41,8 @@ class Session:
 
     def memory(self, store: "Store | None" = None, **actor: Any) -> "Memory":
         store = store or self.store
+        if self.session is not None:
+            actor = {"session": self.session, "scope": "session"} | actor
         if self.user is None:
             return store.owner(org=self.org, workspace=self.workspace, **actor)
         return store.memory(org=self.org, workspace=self.workspace, user=self.user, **actor)

@@ -56,9 +56,12 @@ class Caller:
             yield opened
 
     @contextmanager
-    def writing(self) -> Iterator[tuple[Connection, View]]:
-        """For rows other than entries, which change only through `entries.write`."""
-        with self._transaction(write=True) as opened:
+    def writing(self, *, exclusive: bool = True) -> Iterator[tuple[Connection, View]]:
+        """For rows other than entries, which change only through `entries.write`.
+
+        An exclusive transaction is its organization's only writer. Any other must lock the rows that it decides on.
+        """
+        with self._transaction(write=True, exclusive=exclusive) as opened:
             yield opened
 
     def view(self) -> View:
@@ -66,10 +69,10 @@ class Caller:
             return view
 
     @contextmanager
-    def _transaction(self, *, write: bool) -> Iterator[tuple[Connection, View]]:
+    def _transaction(self, *, write: bool, exclusive: bool = False) -> Iterator[tuple[Connection, View]]:
         database, views = self.core.database, self.core.views
         while True:
-            with database.write() if write else database.read() as conn:
+            with database.write(self.actor.org, exclusive=exclusive) if write else database.read() as conn:
                 try:
                     view = views.current(conn, self.actor, writing=write)
                 except FirstUse:

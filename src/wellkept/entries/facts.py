@@ -87,6 +87,8 @@ def correct(caller: Caller, entry_id: str, item: FactInput, version: int | None,
 def _with_labels(content: Content, item: FactInput) -> Content:
     """What the caller leaves out stays as it was."""
     given: dict[str, Any] = {name: item.get(name) for name in ("metadata", "expires") if item.get(name) is not None}
+    if given.get("expires") == "never":
+        given["expires"] = None
     if (tags := item.get("tags")) is not None:
         given["tags"] = tuple(dict.fromkeys(tags))
     return replace(content, **given) if given else content

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from wellkept.types.text import one_line
+from wellkept.types.text import one_line, storable
 
 _HEADER = re.compile(
     r"\ufeff?---[ \t]*(?:\r\n?|\n)(.{0,16000}?)(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL
@@ -28,13 +28,14 @@ def describe(text: str) -> str:
     description = next((value for name, value in fields.items() if name.lower() == "description"), None)
     if not isinstance(description, str) or not description.strip():
         description = next((line.lstrip("#> ") for line in lines if line.strip("-#> ")), "")
-    return one_line(description, _DESCRIPTION_LENGTH)
+    return one_line(storable(description), _DESCRIPTION_LENGTH)
 
 
 def tags(text: str) -> tuple[str, ...]:
     listed = split(text)[0].get("tags") or []
     listed = re.split(r"[,\s]+", listed) if isinstance(listed, str) else listed
-    return tuple(dict.fromkeys(tag.lstrip("#") for tag in listed if isinstance(tag, str) and tag.lstrip("#")))
+    names = (storable(tag).lstrip("#") for tag in listed if isinstance(tag, str))
+    return tuple(dict.fromkeys(name for name in names if name))
 
 
 def _fields(header: str) -> dict[str, Any]:

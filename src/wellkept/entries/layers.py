@@ -42,9 +42,12 @@ def shared_by_key(conn: Connection, view: View, target: Space, keys: Sequence[st
     if not keys or not target.private or target != view.home:
         return {}
     others = [space_id for space_id in view.rights if space_id != target.id]
-    identities = [identity_of("fact", space_id, Content("", key)) or "" for space_id in others for key in keys]
-    held = read.by_identity(conn, view, identities).values()
-    return {row.key: row for row in read.by_ids(conn, view, [row.id for row in held])}
+    return {row.key: row for row in with_keys(conn, view, others, keys)}
+
+
+def with_keys(conn: Connection, view: View, space_ids: Sequence[str], keys: Sequence[str]) -> list[Any]:
+    identities = [identity_of("fact", space_id, Content("", key)) or "" for space_id in space_ids for key in keys]
+    return read.by_ids(conn, view, [row.id for row in read.by_identity(conn, view, identities).values()])
 
 
 def _replacement(view: View, shared_id: str) -> Any:

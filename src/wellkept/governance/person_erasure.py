@@ -34,8 +34,6 @@ def erase_person(caller: Caller, user: str, confirm: bool) -> PersonErasure:
     with caller.writing() if confirm else caller.reading() as (conn, view):
         person = _subject(conn, view, user)
         theirs = _spaces_of(view.org_id, person.id)
-        if confirm:  # Their other sessions must not add anything between now and the commit.
-            conn.execute(theirs.order_by(spaces.c.id).with_for_update()).all()
         private = conn.execute(_ERASABLE.where(entries.c.org_id == view.org_id, entries.c.space_id.in_(theirs))).all()
         derived = _derived(conn, view.org_id, person.id)
         blocked = retention.blocked(conn, view, [*private, *derived])
@@ -44,7 +42,7 @@ def erase_person(caller: Caller, user: str, confirm: bool) -> PersonErasure:
             blocked = [Blocked(user, "This person is under a legal hold."), *blocked]
         private, derived = ([row for row in rows if row.id not in kept] for rows in (private, derived))
         going = {row.id for row in derived}
-        written = conn.scalars(_written_in_shared(view.org_id, person.id))
+        written = conn.scalars(_written_in_shared(view.org_id, person.id)).all()
         anonymized = 0 if blocked else sum(entry_id not in going for entry_id in written)
         if confirm:
             _erase(conn, view, person.id, private, derived, whole=not blocked)

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from wellkept.access.identity import identity_of
 from wellkept.context import compose
-from wellkept.entries import erase, facts, lifecycle, read, receipts, sharing
+from wellkept.entries import erase, facts, layers, lifecycle, read, receipts, sharing
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
-from wellkept.types.inputs import FactInput, Metadata, Moment, PageSize, Version
+from wellkept.types.inputs import Expiry, FactInput, Metadata, Moment, PageSize, Version
 from wellkept.types.records import Context, Entry, Erasure, Hit, Identity, Receipt, Revision
 from wellkept.types.results import Page, Results
 from wellkept.types.vocabulary import Kind
@@ -31,7 +31,7 @@ class Entries(Namespace):
         at: Moment | None = None,
         tags: List[str] | None = None,
         metadata: Metadata | None = None,
-        expires: Moment | None = None,
+        expires: Expiry | None = None,
         under: str | None = None,
         space: str | None = None,
         idempotency_key: str | None = None,
@@ -59,6 +59,13 @@ class Entries(Namespace):
         with self._caller.reading() as (conn, view):
             rows = {row.id: row for row in read.by_ids(conn, view, ids, archived=archived)}
         return [read.to_entry(view, rows[each]) for each in ids if each in rows]
+
+    @operation()
+    def by_key(self, keys: Annotated[List[str], Field(max_length=10_000)]) -> List[Entry]:
+        """Read the facts saved under these keys, those in your own space first. A key that has none is left out."""
+        with self._caller.reading() as (conn, view):
+            rows = layers.with_keys(conn, view, list(view.rights), keys)
+        return [read.to_entry(view, row) for row in sorted(rows, key=lambda row: row.space_id != view.home.id)]
 
     @operation()
     def list(
@@ -122,7 +129,7 @@ class Entries(Namespace):
         at: Moment | None = None,
         tags: List[str] | None = None,
         metadata: Metadata | None = None,
-        expires: Moment | None = None,
+        expires: Expiry | None = None,
         space: str | None = None,
         idempotency_key: str | None = None,
     ) -> Receipt:

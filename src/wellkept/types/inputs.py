@@ -1,7 +1,7 @@
 """The items of batch calls."""
 
 from datetime import datetime
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, with_config
 from typing_extensions import TypedDict
@@ -16,6 +16,7 @@ def _moment(value: datetime) -> datetime:
 
 
 Moment = Annotated[datetime, AfterValidator(_moment)]
+Expiry = Moment | Literal["never"]
 Version = Annotated[int, Field(ge=0, lt=2**31)]
 PageSize = Annotated[int, Field(ge=1, le=100_000)]
 Metadata = dict[str, JsonValue]
@@ -30,7 +31,7 @@ class FactInput(TypedDict):
     at: NotRequired[Moment | None]
     tags: NotRequired[list[str] | None]
     metadata: NotRequired[Metadata | None]
-    expires: NotRequired[Moment | None]
+    expires: NotRequired[Expiry | None]
     under: NotRequired[str | None]
 
 

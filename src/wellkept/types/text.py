@@ -15,6 +15,11 @@ def check_text(text: str, what: str) -> None:
         raise Invalid(f"The {what} has {name} at position {found.start()}. Remove it and try again.")
 
 
+def storable(text: str) -> str:
+    """For text that we derived, such as a YAML escape, where there is nobody to ask to remove a character."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def check_label(label: str, what: str) -> None:
     check_text(label, f"{what} label")
     if not label.strip():

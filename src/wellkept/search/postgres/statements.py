@@ -121,7 +121,7 @@ class LaneStatements:
     @cached_property
     def unencoded(self) -> Statement:
         """How many passages lack this encoder's vectors, up to :most."""
-        sides = (_ENCODER < self._tag, _ENCODER > self._tag)
+        sides = (self._tag > _ENCODER, self._tag < _ENCODER)
         found = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
         return select(func.count()).select_from(found.limit(_MOST).subquery())
 
