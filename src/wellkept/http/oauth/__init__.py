@@ -1,0 +1,1 @@
+"""The OAuth flow by which web connectors reach /mcp."""
