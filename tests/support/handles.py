@@ -64,7 +64,7 @@ def _remote(server, handle, labels):
 
 
 def _token(server, handle):
-    """Issued with no checks and no audit record, so that, as with a local handle, nothing shows until its first call."""
+    """Issued with no checks and no audit record, so that errors wait for the first call, as they do locally."""
     actor, core = handle._caller.actor, server.store.core
     core.views.introduce(actor)
     with core.database.write() as conn:

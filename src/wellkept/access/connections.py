@@ -88,7 +88,9 @@ def exchange(conn: Connection, secret: str, *, read_only: bool = False) -> Pair 
     if not conn.execute(spend.values(kind="spent", created_at=now(), expires_at=now() + timedelta(days=7))).rowcount:
         return None
     connection = replace(connection, expires_at=now() + _IDLE_LIFETIME)
-    conn.execute(table.update().filter_by(org_id=spent.org_id, id=connection.id).values(expires_at=connection.expires_at))
+    conn.execute(
+        table.update().filter_by(org_id=spent.org_id, id=connection.id).values(expires_at=connection.expires_at)
+    )
     client = oauth_records.update().filter_by(kind="client", id=connection.details["client_id"])
     conn.execute(client.values(expires_at=now() + _CONNECTED_CLIENT))
 

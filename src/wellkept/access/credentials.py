@@ -71,7 +71,9 @@ class Credential:
 
 def new_secret() -> str:
     # Letters and digits alone, so that a double click selects all of it.
-    return "wk_" + "".join(secrets.choice("abcdefghijkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789") for _ in range(48))
+    return "wk_" + "".join(
+        secrets.choice("abcdefghijkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789") for _ in range(48)
+    )
 
 
 def issue(
@@ -140,7 +142,9 @@ def family_of(credential: Credential) -> ColumnElement[bool]:
     # A range: "0" is the character after "/".
     lineage = credentials.c.lineage
     return and_(
-        credentials.c.org_id == credential.org_id, lineage >= credential.lineage, lineage < credential.lineage[:-1] + "0"
+        credentials.c.org_id == credential.org_id,
+        lineage >= credential.lineage,
+        lineage < credential.lineage[:-1] + "0",
     )
 
 

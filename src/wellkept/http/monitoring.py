@@ -41,7 +41,7 @@ class Monitoring(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with self._core.database.read() as conn:
-            counts = {state: count for state, count in conn.execute(select(jobs.c.state, func.count()).group_by("state"))}
+            counts = dict(conn.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state)).all())
         waiting = GaugeMetricFamily("wellkept_jobs", "Background jobs in the store.", labels=["state"])
         for state in ("queued", "running", "failed"):
             waiting.add_metric([state], counts.get(state, 0))

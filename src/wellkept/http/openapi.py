@@ -32,8 +32,7 @@ _ERROR = {
 def description() -> bytes:
     adapters: list[tuple[str, JsonSchemaMode, TypeAdapter[Any]]] = []
     for name, operation in offered().items():
-        result = operation.result
-        adapters += [(name, "validation", operation.arguments), (name, "serialization", result)]
+        adapters += [(name, "validation", operation.arguments), (name, "serialization", operation.result)]
     schemas, shared = TypeAdapter.json_schemas(adapters, ref_template="#/components/schemas/{model}")
     paths = {
         wire.path_of(name): {"post": _route(name, schemas[name, "validation"], schemas[name, "serialization"])}

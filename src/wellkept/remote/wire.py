@@ -41,7 +41,8 @@ def path_of(name: str) -> str:
 def result_of(operation: Operation) -> TypeAdapter[Any]:
     if operation.function not in _results:
         # pydantic takes no configuration for a dataclass, but does for an alias of one.
-        alias = TypeAliasType("Result", operation.hints["return"])  # type: ignore[misc, valid-type]
+        returned = operation.hints["return"]
+        alias = TypeAliasType("Result", returned)  # type: ignore[misc, valid-type]
         _results[operation.function] = TypeAdapter(alias, config=_BASE64)
     return _results[operation.function]
 

@@ -26,7 +26,7 @@ credentials = Table(
     Index("credentials_expiry", "org_id", "expires_at"),
 )
 
-# OAuth clients, and their requests that wait for consent. Both come before anyone signs in, so no organization has them.
+# OAuth clients, and their requests that wait for consent. Both precede sign-in, so no organization has them.
 oauth_records = Table(
     "oauth_records",
     metadata,
