@@ -78,7 +78,11 @@ def _checked_skill(change: Change, limits: Limits) -> Change:
     # Always derived from the text, so that agents are never shown a description that no reviewer read.
     details = skill_format.packed(files) | {"description": skill_format.listed_as(fields)}
     remarks = [remark for remark in skill_format.remarks(content.text, fields) if remark not in change.notices]
-    return replace(change, content=replace(content, details=details), notices=[*change.notices, *remarks])
+    return replace(
+        change,
+        content=replace(content, details=details, tags=skill_format.tags(fields)),
+        notices=[*change.notices, *remarks],
+    )
 
 
 def _check_labels(kind: Kind, content: Content, limits: Limits) -> None:

@@ -2,11 +2,12 @@
 
 from enum import Enum
 
-from wellkept.access.rights import READER, REVIEWER
+from wellkept.access.rights import READER, REVIEWER, WRITER
 from wellkept.access.spaces import Space
 from wellkept.access.view import View
+from wellkept.entries import skill_format
 from wellkept.entries.change import Change
-from wellkept.types.errors import Forbidden
+from wellkept.types.errors import Forbidden, Invalid
 from wellkept.types.records import Source
 from wellkept.types.vocabulary import BEHAVIOUR, HISTORY, Kind, LearningMode, Origin
 
@@ -45,8 +46,14 @@ def decide(view: View, change: Change, origin: Origin, source: Source | None, bl
             raise Forbidden("A conversation is changed only by whoever recorded it.")
         return Verdict.APPLY
 
+    if change.kind == "profile" and change.space != view.organization:
+        raise Invalid("The profile belongs to the whole organization, and reaches every space already.")
+
     places = {change.content.path_key, *([change.base.content.path_key] if change.base else [])}
     may_write = all(view.may_write(change.space, place, named=change.named) for place in places)
+    if change.kind in BEHAVIOUR and by_person and not view.memory_on and view.actor.scope != "off":
+        # Behaviour still applies in a workspace whose memory is off, so people must be able to change it.
+        may_write = (change.named or change.space == view.home) and view.rank(change.space.id) >= WRITER
     # Whoever reads a space may suggest what must be reviewed anyway.
     suggestion = change.propose or change.kind == "claim" or change.kind in BEHAVIOUR
     reads = change.kind == "profile" or all(view.rank(change.space.id, place) >= READER for place in places)
@@ -78,4 +85,14 @@ def _behaviour_needs_review(view: View, change: Change, by_person: bool, source:
         return outside or (change.kind != "skill" and view.rank(change.space.id) < REVIEWER)
     if learning_mode(view) == "off":
         raise Forbidden("This workspace takes no proposed skills or instructions from agents. Tell your user instead.")
-    return outside or learning_mode(view) == "review" or change.kind == "profile"
+    return outside or learning_mode(view) == "review" or not _within_mandate(view, change)
+
+
+def _within_mandate(view: View, change: Change) -> bool:
+    if change.kind == "profile" or change.kind not in view.workspace.settings.get("mandate", BEHAVIOUR):
+        return False
+    if change.kind == "instruction":
+        return change.base is None  # An agent may bind itself further, and may not loosen what binds it.
+    # Other agents may run a skill's scripts, so a person reads any change to its files.
+    before = change.base.content.details if change.base else {}
+    return skill_format.unpacked(change.content.details) == skill_format.unpacked(before)

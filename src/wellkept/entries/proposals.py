@@ -1,7 +1,6 @@
 """Finds proposals for those who may see them: their author, their confirmer, and the reviewers of their place."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
@@ -13,12 +12,11 @@ from wellkept.access.rights import REVIEWER
 from wellkept.access.sight import Clause, granted
 from wellkept.access.spaces import Space
 from wellkept.access.view import View
-from wellkept.entries import read
+from wellkept.entries import evidence, read
 from wellkept.entries.change import Content
 from wellkept.entries.receipts import statement_of
-from wellkept.storage.database import chunks
 from wellkept.storage.schema.access import principals, spaces
-from wellkept.storage.schema.entries import entries, evidence, revisions
+from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types import paths
 from wellkept.types.errors import NotFound
 from wellkept.types.ids import digest
@@ -94,7 +92,7 @@ def listing(
     if space is not None:
         wanted = wanted.where(entries.c.space_id == view.space(space).id)
     rows = list(islice(_in_sight(conn, view, wanted, cursor, limit + 1), limit + 1))
-    cited = evidence_of(conn, view, [row.id for row in rows])
+    cited = evidence.of_revisions(conn, view, [row.id for row in rows])
     found = [to_proposal(view, row, cited[row.id]) for row in rows[:limit]]
     return Page(found, found[-1].id if len(rows) > limit else None)
 
@@ -103,15 +101,6 @@ def count_pending(conn: Connection, view: View) -> int:
     waiting = _listed(view).where(_HAS_STATUS["pending"])
     needed = waiting.selected_columns["id", "path", "space_id", "entry_path_key", "person_id", "agent_id"]
     return sum(1 for _ in _in_sight(conn, view, waiting.with_only_columns(*needed), size=10_000))
-
-
-def evidence_of(conn: Connection, view: View, revision_ids: Sequence[str]) -> dict[str, list[Evidence]]:
-    found: dict[str, list[Evidence]] = defaultdict(list)
-    ordered = select(evidence).filter_by(org_id=view.org_id).order_by(evidence.c.number)
-    for some in chunks(revision_ids):
-        for row in conn.execute(ordered.where(evidence.c.revision_id.in_(some))):
-            found[row.revision_id].append(Evidence(row.cited_id, row.cited_version, row.quote))
-    return found
 
 
 def space_of(row: Any) -> Space:

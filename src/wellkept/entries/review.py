@@ -9,7 +9,7 @@ from sqlalchemy import Connection, and_, select
 from wellkept.access import audit
 from wellkept.access.rights import RANKS, REVIEWER, rank_at
 from wellkept.access.view import View
-from wellkept.entries import layers, proposals, read, validation
+from wellkept.entries import evidence, layers, proposals, read, validation
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Base, Change, Content, Override
 from wellkept.entries.checks import check_remark
@@ -55,7 +55,7 @@ def reject(caller: Caller, proposal_id: str, note: str | None) -> Proposal:
         if not conn.execute(_update(view, ids).where(revisions.c.state == "pending").values(decision)).rowcount:
             raise Conflict("Someone decided this proposal a moment ago. Read it again.")
         audit.record(conn, view, f"{row.kind}.reject", row.entry_id, row.space_id)
-        cited = proposals.evidence_of(conn, view, [row.id])[row.id]
+        cited = evidence.of_revisions(conn, view, [row.id])[row.id]
         return proposals.to_proposal(view, proposals.find(conn, view, row.id), cited)
 
 
@@ -107,7 +107,7 @@ def _pending(conn: Connection, view: View, proposal_id: str) -> Any:
 
 def _as_read(conn: Connection, view: View, proposal_id: str, digest: str) -> Any:
     row = _pending(conn, view, proposal_id)
-    if digest != proposals.digest_of(row, proposals.evidence_of(conn, view, [row.id])[row.id]):
+    if digest != proposals.digest_of(row, evidence.of_revisions(conn, view, [row.id])[row.id]):
         raise Conflict("This is not the proposal that you read: the digest differs. Read it again, then decide.")
     return row
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import notes, read
+from wellkept.entries import evidence, notes, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
 from wellkept.entries.write import write_one
@@ -34,6 +34,8 @@ def share(caller: Caller, entry_id: str, space: str) -> Receipt:
             notes.check_free(conn, view, target, [row.path])
         asks = view.agent_id is not None or not view.may_write(target, content.path_key, named=True)
         source = Source(SHARED_FROM, row.id)
-        return [Change(row.kind, target, content, base, named=True, propose=asks, share=True, source=source)]
+        cited = evidence.of_claims(conn, view, {row.id: row.details})[row.id] if row.kind == "claim" else []
+        change = Change(row.kind, target, content, base, named=True, propose=asks, share=True, source=source)
+        return [replace(change, evidence=cited)]
 
     return write_one(caller, plan)

@@ -3,7 +3,7 @@
 import base64
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wellkept.entries import frontmatter
@@ -42,8 +42,11 @@ def header(text: str) -> dict[str, Any]:
     name = normal_name(fields["name"])
     if not _NAME.fullmatch(name) or name != name.lower():
         raise Invalid("A skill's name is lowercase letters and digits with single hyphens between, like weekly-plan.")
-    if not isinstance(fields.get("metadata") or {}, dict):
+    metadata = fields.get("metadata") or {}
+    if not isinstance(metadata, dict) or not all(map(_is_flat, metadata.values())):
         raise Invalid("A skill's metadata must be a mapping of names to text.")
+    if not _is_flat(fields.get("allowed-tools", "")):
+        raise Invalid("A skill's allowed-tools must be the names of tools, separated by spaces.")
     if not body.strip():
         raise Invalid("The skill has no instructions. Write them after the frontmatter.")
     return fields | {"name": name, "description": fields["description"].strip()}
@@ -53,7 +56,41 @@ def extra(fields: Mapping[str, Any], name: str) -> str | None:
     """One of our own fields. They live under `metadata`, where the specification leaves room; some tools don't."""
     spellings = (name, name.replace("-", "_"))
     found = (holder.get(each) for holder in (fields.get("metadata") or {}, fields) for each in spellings)
-    return next((value.strip() for value in found if isinstance(value, str) and value.strip()), None)
+    value = next((value for value in found if value and _is_flat(value)), "")
+    return (("\n" if name == "examples" else ", ").join(value) if isinstance(value, list) else value).strip() or None
+
+
+def tags(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, (extra(fields, "tags") or "").split(",")))))
+
+
+def render(
+    name: str,
+    description: str | None,
+    instructions: str,
+    *,
+    kept: Mapping[str, Any] | None = None,
+    when_to_use: str | None = None,
+    category: str | None = None,
+    tags: Sequence[str] | None = None,
+    examples: Sequence[str] | None = None,
+) -> str:
+    """A SKILL.md. What is None stays as it is in `kept`, an earlier frontmatter, and what is empty is removed."""
+    import yaml
+
+    fields: dict[str, Any] = {"name": name, "description": "", **(kept or {})}
+    fields["description"] = fields["description"] if description is None else description
+    given = {
+        "when-to-use": when_to_use,
+        "category": category,
+        "tags": tags and ", ".join(tags),
+        "examples": examples and "\n".join(" ".join(example.split()) for example in examples),
+    }
+    metadata = {**(fields.pop("metadata", None) or {}), **{k: v for k, v in given.items() if v is not None}}
+    if metadata := {key: value for key, value in metadata.items() if value}:
+        fields["metadata"] = metadata
+    head = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=2**16)
+    return f"---\n{head}---\n\n{instructions.strip()}\n"
 
 
 def listed_as(fields: Mapping[str, Any]) -> str:
@@ -106,3 +143,8 @@ def check_files(text: str, files: Mapping[str, bytes], limits: Limits) -> None:
     keys = [fold(path) for path in (MAIN, *files)]
     if len(set(keys)) < len(keys) or any(other.startswith(key + "/") for key in keys for other in keys):
         raise Invalid("Two of the skill's files or folders have one name, if case is ignored. Rename one.")
+
+
+def _is_flat(value: Any) -> bool:
+    """The specification asks for text. People also write lists of it, which are as clear."""
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(item, str) for item in value))

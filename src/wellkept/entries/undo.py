@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import folders, notes, proposals, read, review
+from wellkept.entries import evidence, folders, notes, proposals, read, review
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Base, Change, Content
 from wellkept.entries.validation import REMOVALS, revision_at
@@ -55,7 +55,7 @@ def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
     displaced = entry.status != "active" or content.path_key != entry.path_key
     if entry.kind == "note" and displaced:
         notes.check_free(conn, view, space, [earlier.path])
-    cited = proposals.evidence_of(conn, view, [earlier.id])[earlier.id]
+    cited = evidence.of_revisions(conn, view, [earlier.id])[earlier.id]
     following = filed(entry.status) if displaced else []
     return [
         Change.to(base, "restore", content, evidence=cited, **options),

@@ -8,16 +8,15 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from wellkept.access.view import View
-from wellkept.entries import folders, notes, proposals, read, skill_format
+from wellkept.entries import evidence, folders, notes, overlaps, proposals, read, skill_format
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, named_by_text
 from wellkept.entries.checks import checked
-from wellkept.entries.evidence import as_seen
 from wellkept.entries.policy import OUTSIDE_SOURCES
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.errors import Error
-from wellkept.types.proposals import Check, Cited, Review
+from wellkept.types.proposals import Check, Review
 from wellkept.types.vocabulary import BEHAVIOUR
 
 REMOVALS = ("archive", "forget")
@@ -28,13 +27,21 @@ _MOST_LINES_COMPARED = 3_000
 def review_of(caller: Caller, proposal_id: str) -> Review:
     with caller.reading() as (conn, view):
         row = proposals.find(conn, view, proposal_id)
-        cited = proposals.evidence_of(conn, view, [row.id])[row.id]
-        proposal, evidence = proposals.to_proposal(view, row, cited), as_seen(conn, view, cited)
+        cited = evidence.of_revisions(conn, view, [row.id])[row.id]
+        proposal = proposals.to_proposal(view, row, cited)
+        if row.kind == "claim" and not cited:
+            cited = evidence.of_claims(conn, view, {row.entry_id: row.details})[row.entry_id]
+        sources = evidence.Sources(conn, view, cited)
         earlier = revision_at(conn, view, row.entry_id, proposal.base_version)
+        pending = row.state == "pending"
         hidden = view.agent_id is not None and row.entry_status != "active"
         before = None if earlier is None or earlier.action in REMOVALS or hidden else Content.of(earlier)
-        checks = list(_checks(conn, view, row, evidence)) if row.state == "pending" else []
+        checks = list(_checks(conn, view, row, [sources.holds(each) for each in cited])) if pending else []
     after = None if row.action in REMOVALS else Content.of(row)
+    if pending and after and row.kind in BEHAVIOUR | {"claim"}:
+        checks += [
+            Check("overlap", "warning", overlaps.warning(hit)) for hit in overlaps.find(caller, row.kind, row.text)
+        ]
     return Review(
         **vars(proposal),
         text=row.text,
@@ -42,7 +49,7 @@ def review_of(caller: Caller, proposal_id: str) -> Review:
         after=after and after.text,
         diff=_diff(_parts(row.kind, before), _parts(row.kind, after)),
         files=skill_format.shown_files(row.details or {}) if row.kind == "skill" else {},
-        evidence=evidence,
+        evidence=[sources.seen(each) for each in cited],
         checks=checks,
     )
 
@@ -98,21 +105,29 @@ def _as_change(row: Any) -> Change:
     return Change(row.kind, proposals.space_of(row), Content.of(row), action=row.action)
 
 
-def _checks(conn: Connection, view: View, row: Any, evidence: Sequence[Cited]) -> Iterator[Check]:
+def _checks(conn: Connection, view: View, row: Any, holding: Sequence[bool]) -> Iterator[Check]:
     try:
         remarks = checked(_as_change(row), view.limits).notices
+        if row.kind == "instruction" and row.action not in REMOVALS:
+            view.limits.check("instructions", len(row.text) + _other_instructions(conn, view, row))
         yield Check("content", "passed", f"It is a valid {row.kind}, within the limits, and holds no secret.")
         yield from (Check("format", "warning", remark) for remark in remarks)
     except Error as error:
         yield Check("content", "failed", str(error))
     problem = obstacle(conn, view, row)
     yield Check("base", "failed" if problem else "passed", problem or "Nothing that it changes has changed since.")
-    if moved := sum(cited.state in ("changed", "removed") for cited in evidence):
-        yield Check("evidence", "warning", f"{moved} of its {len(evidence)} sources changed after they were cited.")
-    elif row.kind == "claim" and not evidence and row.action not in REMOVALS:
+    if moved := holding.count(False):
+        yield Check("evidence", "warning", f"{moved} of its {len(holding)} sources changed after they were cited.")
+    elif row.kind == "claim" and not holding and row.action not in REMOVALS:
         yield Check("evidence", "warning", "It cites no evidence.")
     if row.kind in BEHAVIOUR and row.source_kind in OUTSIDE_SOURCES:
         yield Check("source", "warning", "It comes from a website or a document, which anyone may have written.")
+
+
+def _other_instructions(conn: Connection, view: View, row: Any) -> int:
+    active = read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.space_id == row.space_id)
+    active = active.where(entries.c.kind == "instruction", entries.c.status == "active")
+    return sum(len(other.text) for other in conn.execute(active) if other.id != row.entry_id)
 
 
 def _parts(kind: str, content: Content | None) -> dict[str, str]:

@@ -1,10 +1,11 @@
 """memory.proposals"""
 
 import builtins
+from typing import Literal
 
-from wellkept.entries import proposals, review, undo, validation
+from wellkept.entries import curated, frontmatter, proposals, review, skills, undo, validation
 from wellkept.store.operations import Namespace, operation
-from wellkept.types.inputs import PageSize
+from wellkept.types.inputs import PageSize, Version
 from wellkept.types.proposals import Proposal, ProposalStatus, Review
 from wellkept.types.records import Receipt
 from wellkept.types.results import Page
@@ -15,6 +16,28 @@ class Proposals(Namespace):
     """Changes that wait for a person."""
 
     prefix = "proposals."
+
+    @operation(writes=True)
+    def propose(
+        self,
+        kind: Literal["skill", "instruction", "claim", "profile"],
+        text: str,
+        reason: str,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        version: Version | None = None,
+        evidence: builtins.list[str] | None = None,
+        space: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Receipt:
+        """Propose a change. A skill's text is its instructions, or a whole SKILL.md. `evidence` is entries' ids."""
+        request = curated.Request(space, version, reason, [{"id": each} for each in evidence or ()], propose=True)
+        if kind != "skill":
+            return curated.save_text(self._caller, kind, text, name, request)
+        if name is None or "name" in frontmatter.split(text)[0]:
+            return skills.write(self._caller, text, None, request)
+        return skills.save(self._caller, name, description, text, request)
 
     @operation()
     def list(

@@ -79,21 +79,3 @@ class Review(Proposal):
     files: dict[str, str] = field(default_factory=dict)
     evidence: list[Cited] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Written:
-    """One revision that a run, a source or an agent wrote."""
-
-    id: str
-    kind: Kind
-    version: int | None
-    """None for a proposal that is still waiting."""
-    action: Action
-    statement: str
-    space: str
-    path: str | None
-    agent: str | None
-    run: str | None
-    source: Source | None
-    at: datetime
