@@ -31,9 +31,8 @@ def test_inviting_again_never_brings_back_a_revoked_grant(owner, ana):
         "kim@example.org,Kim,\n,Nobody,\nlee@example.org,Lee,boss\n".encode(),
         "Staff list\r\n\r\nName;E-mail;Role\r\nJosé;jo@example.org;Reviewer\r\n"
         "Kim;kim@example.org;\r\nNobody;;\r\nLee;lee@example.org;boss".encode("cp1252"),
-        "user\tFull name\trole\njo@example.org\tJosé\treviewer\nkim@example.org\tKim\n\tNobody\nlee@example.org\tLee\tboss\n".encode(
-            "utf-16"
-        ),
+        "user\tFull name\trole\njo@example.org\tJosé\treviewer\nkim@example.org\tKim\n"
+        "\tNobody\nlee@example.org\tLee\tboss\n".encode("utf-16"),
     ],
     ids=["plain", "spreadsheet", "utf-16"],
 )
