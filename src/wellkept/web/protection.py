@@ -58,5 +58,5 @@ def set_cookie(request: Request, response: Response, name: str, value: str, max_
 
 
 def is_local(address: str) -> bool:
-    """Whether a browser would stay on this site. Browsers read a backslash as a slash, and skip tabs and line breaks."""
+    """Whether a browser would stay on this site. It reads a backslash as a slash, and skips tabs and line breaks."""
     return address.startswith("/") and not address.startswith("//") and address.isprintable() and "\\" not in address

@@ -102,8 +102,8 @@ class Visit:
     def number(self, name: str) -> int | None:
         if (value := self.optional(name)) is None:
             return None
-        if not value.isdecimal() or len(value) > 9:
-            raise Invalid(f"The {name.replace('_', ' ')} must be a whole number below a billion.")
+        if not value.isdecimal() or len(value) > 15:
+            raise Invalid(f"The {name.replace('_', ' ')} must be a whole number.")
         return int(value)
 
     def day(self, name: str) -> datetime | None:
@@ -178,6 +178,10 @@ class Screens(list[tuple[str, str, Screen]]):
             return screen
 
         return add
+
+
+def download(data: bytes, name: str, media_type: str) -> Response:
+    return Response(data, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
 
 
 def problem(request: Request, error: Error) -> Response:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Protocol
 
 from wellkept.types import paths
+from wellkept.types.governance import SpaceInfo
 from wellkept.types.ids import now
 from wellkept.types.records import Citation, Entry, SpaceAccess
 from wellkept.types.text import one_line
@@ -40,7 +41,34 @@ OUTCOMES = {
 }
 ACTIONS = {"save": "Saved", "move": "Moved", "archive": "Archived", "forget": "Forgotten", "restore": "Restored"}
 
+ROLES = {
+    "reader": "Can read",
+    "writer": "Can read and write",
+    "reviewer": "Can write and approve",
+    "manager": "Can manage",
+}
+PRESETS = {
+    "default": ("Standard", "Reads what its person may, and saves to that person’s own memory."),
+    "personal": ("Personal", "Uses only its person’s own memory, and nothing shared."),
+    "managed": ("Managed", "Uses only the shared spaces that it is given, and nobody’s own memory."),
+    "read-only": ("Read-only", "Recalls, but never saves. Only background learning writes for it."),
+    "delegated": ("No memory", "Neither recalls nor saves. Instructions and skills still apply."),
+}
+JOBS = {"encode": "Indexing for search", "retention": "Applying retention rules", "scrub": "Clearing erased text"}
+AUDITED = {
+    **ACTIONS,
+    **{"erase": "Erased", "propose": "Suggested", "approve": "Approved", "reject": "Rejected"},
+    **{"grant": "Access changed", "person": "People changed", "token": "Tokens changed"},
+}
+
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_PAST = {
+    **{
+        verb: f"{verb}d" for verb in ("create", "update", "configure", "revoke", "disable", "enable", "remove", "place")
+    },
+    **{"release": "released", "add": "added", "set": "set", "retry": "retried", "confirm": "confirmed"},
+    **{"member": "made a member", "admin": "made an administrator", "override": "overridden", "hide": "hidden"},
+}
 _WEEK = 7 * 86_400
 
 
@@ -65,7 +93,7 @@ def who(change: Authored, me: str | None) -> str:
     return person or "your application"
 
 
-def audience(space: SpaceAccess) -> str:
+def audience(space: SpaceAccess | SpaceInfo) -> str:
     general = {
         "personal": "Only you",
         "session": "One session",
@@ -114,8 +142,19 @@ def note_title(path: str) -> str:
     return paths.stem(path) if name.lower().endswith((".md", ".markdown")) else name
 
 
+def event(action: str) -> str:
+    """An action of the audit log, such as note.erase."""
+    subject, _, verb = action.replace("_", " ").partition(".")
+    past = AUDITED.get(verb, "").lower() or _PAST.get(verb) or f"set to {verb}"
+    return f"{subject.capitalize()} {past}"
+
+
 def size(number: int) -> str:
     return f"{number / 1e6:.1f} MB" if number >= 1e6 else f"{max(round(number / 1e3), 1)} KB"
+
+
+def file_name(path: str) -> str:
+    return paths.name(path)
 
 
 def count_of(number: int, noun: str, plural: str | None = None) -> str:
