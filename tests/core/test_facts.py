@@ -4,6 +4,8 @@ import pytest
 
 import wellkept
 
+pytestmark = pytest.mark.remote
+
 
 def texts(items):
     return [item.text for item in items]

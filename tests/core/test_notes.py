@@ -5,6 +5,8 @@ import pytest
 import wellkept
 from wellkept.types.text import count_tokens
 
+pytestmark = pytest.mark.remote
+
 ORVANE = "---\ndescription: Our largest client\nowner: someone-else\n---\nThey pay in 45 days.\n"
 
 

@@ -2,6 +2,8 @@ import pytest
 
 import wellkept
 
+pytestmark = pytest.mark.remote
+
 
 def texts(memory):
     return sorted(entry.text for entry in memory.list())

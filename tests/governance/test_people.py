@@ -2,6 +2,8 @@ import pytest
 
 import wellkept
 
+pytestmark = pytest.mark.remote
+
 
 def test_a_member_writes_to_the_workspace_until_disabled(owner, ana, agent):
     assert owner.admin.invite("ana", name="Ana L").standing == "member"

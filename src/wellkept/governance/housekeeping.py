@@ -19,16 +19,20 @@ _OUTLIVING = ("audit", "erasures", "revisions", "entries")
 
 
 def operator_of(core: Core, org_id: str) -> Caller:
-    """The owner, in an organization's first workspace: who a job acts as when a rule, not a person, asked for it."""
+    with core.database.read() as conn:
+        return Caller(core, operator_in(conn, org_id))
+
+
+def operator_in(conn: Connection, org_id: str) -> Actor:
+    """The owner, in an organization's first workspace: who acts when a rule, not a person, asked for something."""
     first = (
         select(organizations.c.label, spaces.c.name)
         .join(spaces, spaces.c.org_id == organizations.c.id)
         .where(organizations.c.id == org_id, spaces.c.kind == "workspace")
         .order_by(spaces.c.created_at)
     )
-    with core.database.read() as conn:
-        org, workspace = conn.execute(first.limit(1)).one()
-    return Caller(core, Actor("user", org, workspace, owner=True, hosted=True))
+    org, workspace = conn.execute(first.limit(1)).one()
+    return Actor("user", org, workspace, owner=True, hosted=True)
 
 
 def delete_referring(conn: Connection, org_id: str, column_name: str, ids: Collection[str]) -> None:
