@@ -4,9 +4,9 @@ import builtins
 
 from wellkept.entries import conversations
 from wellkept.store.operations import Namespace, operation
-from wellkept.types.conversations import Conversation
+from wellkept.types.conversations import Conversation, ConversationStatus, Window
 from wellkept.types.inputs import MessageInput, PageSize
-from wellkept.types.records import Entry, Receipt
+from wellkept.types.records import Entry, Erasure, Receipt
 from wellkept.types.results import Page
 
 List = builtins.list  # The class has a method of this name.
@@ -35,3 +35,25 @@ class Conversations(Namespace):
         """Read a conversation's messages, in order."""
         with self._caller.reading() as (conn, view):
             return conversations.messages_of(conn, view, conversation, cursor, limit)
+
+    @operation(writes=True)
+    def end(self, conversation: str) -> ConversationStatus:
+        """Summarize a conversation and learn from it now, in the background. Later messages start a new segment."""
+        return conversations.end(self._caller, conversation)
+
+    @operation()
+    def status(self, conversation: str) -> ConversationStatus:
+        """Show a conversation's segments, and whether a summary is in progress."""
+        with self._caller.reading() as (conn, view):
+            return conversations.status_of(conn, conversations.find(conn, view, conversation))
+
+    @operation()
+    def window(self, conversation: str) -> Window:
+        """Read what a model needs to carry on: the last three summaries, and up to 200 messages after them."""
+        with self._caller.reading() as (conn, view):
+            return conversations.window(conn, view, conversation)
+
+    @operation(writes=True)
+    def erase(self, conversation: str) -> Erasure:
+        """Erase a conversation's messages and summaries. What was learned from it stays, and is listed in `copies`."""
+        return conversations.erase_whole(self._caller, conversation)

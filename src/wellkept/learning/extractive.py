@@ -1,0 +1,108 @@
+"""Learning with no model: keeps people's own sentences, when they plainly state something lasting."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.entries.caller import Core
+from wellkept.entries.wording import content_words, sentences
+from wellkept.learning import cues, examples
+from wellkept.learning.statements import Folder, Said, Statement
+
+_LONGEST = 400
+_MOST_STEPS = 10
+_RIDGE = 0.5
+# The least score, from about -1 to 1, of a sentence with a weak cue and of one with none.
+_USUAL, _ATTENTIVE = (-0.1, 0.35), (-0.35, 0.1)
+_NOT_THEIR_WORDS = re.compile(
+    r"```.*?(?:```|\Z)|^>[^\n]*"
+    # Whatever follows "translate this:" was written by someone else, or for another purpose.
+    r"|\b(?:translate|rewrite|rephrase|proofread|summari[sz]e|correct|edit|reply to|role-?play|act as|wrote|writes|said|"
+    r"forwarded|here(?:'s| is| are)|the following|example)\b[^\n.:]{0,80}:\s.*",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
+)
+_REQUEST_AFTER = re.compile(r"(?:[,;]| [-–—])\s(?:so |and |but )?(?:can|could|would|do|what|how|any|is there)\b.*\?$")
+_PROJECT = re.compile(
+    r"\b[Pp]roje[ck]to? ([A-Z][\w-]+)|\b(?!The|Our|This|My)([A-Z][\w-]+) (?:project|migration|launch|rollout)\b"
+)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Scores sentences from about -1, like the unwanted examples, to 1, like the wanted ones."""
+
+    wanted: Sequence[str]
+    unwanted: Sequence[str]
+
+    def scores(self, core: Core, texts: Sequence[str]) -> list[float] | None:
+        """None if there is no encoder. Call this with no transaction open."""
+        if not texts:
+            return []
+        if not core.searcher.encoder.ready(patient=True) or (vectors := _vectors(core, texts)) is None:
+            return None
+        key = ("contrast", *self.wanted)
+        if (weights := core.derived.get(key)) is None:
+            if (known := _vectors(core, [*self.wanted, *self.unwanted])) is None:
+                return None
+            labels = np.repeat([1.0, -1.0], [len(self.wanted), len(self.unwanted)])
+            weights = known.T @ np.linalg.solve(known @ known.T + _RIDGE * np.eye(len(known)), labels)
+            core.derived.put(key, weights)
+        return [float(score) for score in vectors @ weights]
+
+
+LASTING = Contrast(examples.LASTING, examples.PASSING)
+
+
+def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) -> list[Statement]:
+    found = [(said, quote, cues.plain_form(quote)) for said in material if said.quotable for quote in _candidates(said)]
+    marked = [(said, quote, form, cues.cue_in(form)) for said, quote, form in found]
+    # The encoder knows only English.
+    doubtful = list({quote for _, quote, form, cue in marked if not (cue and cue.plain) and cues.is_english(form)})
+    scores = dict(zip(doubtful, LASTING.scores(core, doubtful) or (), strict=False))
+    with_cue, without = _ATTENTIVE if attentive else _USUAL
+    return [
+        Statement(said.dated(quote), *place_of(quote), said, quote)
+        for said, quote, _, cue in marked
+        if (scores.get(quote, 1) >= with_cue if cue else scores.get(quote, -1) >= without)
+    ]
+
+
+def place_of(sentence: str) -> tuple[Folder, str]:
+    form = cues.plain_form(sentence)
+    cue, project = cues.cue_in(form), _PROJECT.search(sentence)
+    if cue and cue.folder != "projects":
+        return cue.folder, cue.topic
+    if cues.MINE.search(form):
+        return "preferences", "about-me"
+    return "projects", project.group(1) or project.group(2) if project else "general"
+
+
+def _candidates(said: Said) -> Iterator[str]:
+    parts = sentences(_NOT_THEIR_WORDS.sub("\n", said.text))
+    while parts:
+        quote = _REQUEST_AFTER.sub("", parts.pop(0)[: _LONGEST + 1])
+        form = cues.plain_form(quote)
+        if len(quote) > _LONGEST or len(content_words(form)) < 2 or cues.is_passing(form) or cues.needs_context(form):
+            continue
+        # A method's later steps mean nothing alone, so they stay with its first sentence.
+        start = end = said.text.find(quote)
+        for _ in range(_MOST_STEPS):
+            if not (parts and len(parts[0]) <= _LONGEST // 2 and cues.STEP.match(parts[0].lower())):
+                break
+            if cues.is_passing(cues.plain_form(parts[0])) or place_of(quote)[0] != "procedures":
+                break
+            step = parts.pop(0)
+            end = said.text.find(step, end) + len(step)
+        if not quote.endswith(":") or end > start:
+            yield said.text[start:end] or quote
+
+
+def _vectors(core: Core, texts: Sequence[str]) -> NDArray[np.float32] | None:
+    if (encodings := core.searcher.encoder.encode(texts)) is None:
+        return None
+    vectors = np.array([np.frombuffer(encoding.vector, np.int8) for encoding in encodings], dtype=np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
