@@ -33,57 +33,77 @@ _DECIDED = (
 
 CUES = (
     Cue("lessons", "general", True, _any_of(
-        r"lessons? learn(?:ed|t)", r"the lesson (?:is|was|here)", r"we learn(?:ed|t)(?: the hard way)? (?:that|to|not|never)",
+        r"lessons? learn(?:ed|t)", r"the lesson (?:is|was|here)",
+        r"we learn(?:ed|t)(?: the hard way)? (?:that|to|not|never)",
         r"learn(?:ed|t) the hard way", r"the root cause (?:is|was|of)", r"the fix (?:is|was|for)",
         r"abbiamo imparato che|aprendimos que|hemos aprendido que|(?:nous avons|on a) appris que?|wir haben gelernt",
         unspaced="教训是|教訓")),
     Cue("preferences", "general", True, _any_of(
-        rf"{_I} (?:prefer|dislike|can't stand)", r"my (?:favou?rite|preferred|preference)", r"^(?:please )?call me (?!back|at|on|when|if|later|in|after|before|tomorrow)\w+",
-        r"from now on|going forward", r"^(?:please )?(?:always|never) (?!mind|heard|been|thought|knew|seen|had|happy|good|a\b)\w+", r"please (?:always|never)",
-        r"^(?:please )?(?:don't|do not) ever", r"^(?:please )?keep (?:my|your|all) (?:\w+ )?\w+s (?:brief|short|concise|formal|under|in)",
+        rf"{_I} (?:prefer|dislike|can't stand)", r"my (?:favou?rite|preferred|preference)",
+        r"^(?:please )?call me (?!back|at|on|when|if|later|in|after|before|tomorrow)\w+",
+        r"from now on|going forward",
+        r"^(?:please )?(?:always|never) (?!mind|heard|been|thought|knew|seen|had|happy|good|a\b)\w+",
+        r"please (?:always|never)",
+        r"^(?:please )?(?:don't|do not) ever",
+        r"^(?:please )?keep (?:my|your|all) (?:\w+ )?\w+s (?:brief|short|concise|formal|under|in)",
         r"preferisco|prediligo|d'ora in poi|chiamami|mi(?:o|a) \w+ preferit[oa]|(?:non )?mi piacciono",
         r"prefiero|a partir de ahora|de ahora en adelante|llámame|mi \w+ favorit[oa]|me gustan",
         r"je préfère|je déteste|désormais|à l'avenir|appelez-moi|appelle-moi|m(?:on|a) \w+ préférée?",
-        r"ich bevorzuge|bevorzuge ich|ich \w+ (?:\w+ ){0,5}(?:lieber|am liebsten)|ab (?:jetzt|sofort)|mein\w* lieblings\w+|ich hasse",
+        r"ich bevorzuge|bevorzuge ich|ich \w+ (?:\w+ ){0,5}(?:lieber|am liebsten)|ab (?:jetzt|sofort)|"
+        r"mein\w* lieblings\w+|ich hasse",
         r"prefiro|a partir de agora|de agora em diante", r"mijn voorkeur|ik \w+ (?:\w+ ){0,5}liever|voortaan",
-        r"предпочитаю|віддаю перевагу|wolę|preferuję|föredrar|foretrækker|foretrekker|tercih eder\w+|saya lebih suka|أفضل|אני מעדי(?:ף|פה)",
-        unspaced="我(?:更|比较|最|不)?(?:喜欢|喜歡|偏好|习惯|習慣|讨厌)|以后请|请叫我|が好き|を好み|方がいいです|선호|좋아합니다|좋아해요|मुझे .{1,80}पसंद")),
+        r"предпочитаю|віддаю перевагу|wolę|preferuję|föredrar|foretrækker|foretrekker|tercih eder\w+|"
+        r"saya lebih suka|أفضل|אני מעדי(?:ף|פה)",
+        unspaced="我(?:更|比较|最|不)?(?:喜欢|喜歡|偏好|习惯|習慣|讨厌)|以后请|请叫我|が好き|"
+        "を好み|方がいいです|선호|좋아합니다|좋아해요|मुझे .{1,80}पसंद")),
     Cue("preferences", "about-me", True, _any_of(
-        rf"my (?:new )?(?:{_ROLES}) (?:is|are)(?! (?:\w+ing|not|so|very|really|out|off|away|down|late|sick|busy|a mess)\b)", rf"my (?:{_KIN})'s name is",
+        rf"my (?:new )?(?:{_ROLES}) (?:is|are)"
+        r"(?! (?:\w+ing|not|so|very|really|out|off|away|down|late|sick|busy|a mess)\b)",
+        rf"my (?:{_KIN})'s name is",
         rf"{_I} (?:live in|work (?:at|for|as|in|from|remotely|part-time)|report to|speak|grew up|was born)",
-        r"i(?:'m| am) (?:\w+ly )?(?:allergic|(?:a )?vegetarian|(?:a )?vegan|based in|colou?r-?blind|left-handed|diabetic|dyslexic|lactose|responsible for|in charge of)",
+        r"i(?:'m| am) (?:\w+ly )?(?:allergic|(?:a )?vegetarian|(?:a )?vegan|based in|colou?r-?blind|left-handed|"
+        r"diabetic|dyslexic|lactose|responsible for|in charge of)",
         r"i(?:'ve| have)?(?: just| recently)? (?:moved|relocated) to",
         r"mi chiamo|(?:vivo|abito) (?:a|in)|lavoro (?:come|presso|per)|sono (?:allergic|vegetarian|vegan|celiac)[oa]",
         r"me llamo|vivo en|trabajo (?:en|como|para)|soy (?:alérgic|vegetarian|vegan|celíac)[oa]",
         r"je m'appelle|j'habite|je travaille (?:chez|comme)|je suis (?:allergique|végétarien(?:ne)?)",
         r"ich (?:heiße|wohne|lebe in|arbeite (?:bei|als))|ich bin (?:\w+ ){0,3}(?:allergisch|vegetarier\w*|veganer\w*)",
-        r"meu nome é|moro em|trabalho (?:como|na|no)|ik (?:heet|woon|werk (?:bij|als))|меня зовут|я живу в|я работаю|mieszkam w",
+        r"meu nome é|moro em|trabalho (?:como|na|no)|ik (?:heet|woon|werk (?:bij|als))|меня зовут|я живу в|"
+        r"я работаю|mieszkam w",
         unspaced="我叫|我住在|我对.{1,12}过敏|に住んでいます|アレルギーがあります|에 살고")),
     Cue("procedures", "general", True, _any_of(
         r"we (?:always|never|only ever)", r"we (?:call|refer to) (?!it\b|you\b|them\b)\w+",
-        r"(?:our|the company|company) (?:\w+ )?(?:policy|process|procedure|rule|convention|standard|practice) (?:is|for|says|requires)",
+        r"(?:our|the company|company) (?:\w+ )?(?:policy|process|procedure|rule|convention|standard|practice) (?:is|"
+        r"for|says|requires)",
         r"(?:must|should) (?:always|never)", r"must be (?:approved|signed|reviewed|submitted|sent|countersigned)",
         r"^(?:to|when|whenever|before|after|for) [^,]{3,80}, (?:we |i )?(?:always|never|first)",
         r"\w+iamo sempre|siempre \w+mos|\w+mos siempre|nous \w+ons toujours|wir \w+ (?:\w+ ){0,4}immer|мы всегда",
         unspaced="我们(?:总是|一直|每[周月天])|必ず")),
-    Cue("projects", "general", True, _any_of(r"^(?:please )?(?:remember|keep in mind)(?: that|:|,)", r"for future reference",
-        r"^(?:ricorda che|recuerda que|retiens que|merk dir|lembre-se de que|запомни)", unspaced="请记住|覚えておいて")),
+    Cue("projects", "general", True, _any_of(
+        r"^(?:please )?(?:remember|keep in mind)(?: that|:|,)", r"for future reference",
+        r"^(?:ricorda che|recuerda que|retiens que|merk dir|lembre-se de que|запомни)",
+        unspaced="请记住|覚えておいて")),
     Cue("preferences", "general", False, _any_of(
         rf"{_I} (?:like|love|hate|enjoy|always|never|usually|normally|typically|only (?:use|drink|eat|take|work|read))",
-        rf"{_I} (?:don't|do not|no longer|can't) (?:like|want any|eat|drink|use|work|take|drive)", r"i'd (?:rather|prefer)|i would (?:rather|prefer)")),
+        rf"{_I} (?:don't|do not|no longer|can't) (?:like|want any|eat|drink|use|work|take|drive)",
+        r"i'd (?:rather|prefer)|i would (?:rather|prefer)")),
     Cue("preferences", "tools", False, _any_of(rf"{_I} (?:use|code in|write in|switched to)")),
-    Cue("lessons", "general", False, _any_of(r"turn(?:s|ed) out", r"was caused by", r"next time,? we", r"never again")),
+    Cue("lessons", "general", False, _any_of(
+        r"turn(?:s|ed) out", r"was caused by", r"next time,? we", r"never again")),
     Cue("procedures", "general", False, _any_of(
-        r"(?:every|each) (?:\w+day|week|month|quarter|morning|release|sprint)", r"(?:needs?|requires?) (?:\w+'?s? ){0,3}(?:approvals?|sign-off|signatures?)",
+        r"(?:every|each) (?:\w+day|week|month|quarter|morning|release|sprint)",
+        r"(?:needs?|requires?) (?:\w+'?s? ){0,3}(?:approvals?|sign-off|signatures?)",
         r"we (?:usually|normally|only|don't|do not)")),
     Cue("projects", "general", False, _any_of(
-        rf"we(?:'ve| have)?(?: just| finally)? (?:{_DECIDED})", r"we (?:use|run|host|bill|ship|sell|deploy)", r"(?:deadline|budget|launch date|go-live) (?:\w+ ){0,4}is",
+        rf"we(?:'ve| have)?(?: just| finally)? (?:{_DECIDED})", r"we (?:use|run|host|bill|ship|sell|deploy)",
+        r"(?:deadline|budget|launch date|go-live) (?:\w+ ){0,4}is",
         r"(?:took|takes) over|is responsible for|is in charge of|pays? (?:in|within)",
         r"our (?:\w+ ){1,3}(?:is|are|runs|starts|ends|uses)")),
 )  # fmt: skip
 
 FILLER = re.compile(
-    r"^(?:[-*•]\s+|(?:oh|ok|okay|so|and|but|also|well|btw|by the way|fyi|actually|anyway|hi|hello|hey|thanks|yes|yeah|no|"
+    r"^(?:[-*•]\s+|(?:oh|ok|okay|so|and|but|also|well|btw|by the way|fyi|actually|anyway|hi|hello|hey|thanks|yes|"
+    r"yeah|no|"
     r"sorry|correction|update|just so you know|one more thing|for the record|note)\b[,:!.]?\s+)+"
 )
 STEP = re.compile(r"^(?:\d+[.)] |(?:and )?(?:then|next|after that|afterwards|finally|second|third|lastly)\b)")
@@ -102,22 +122,28 @@ ADDED = _any_of("also|too|as well|anche|también|aussi|auch|também|ook")
 
 _FAST_CHANGING = re.compile(
     r"^(?=.*\d)(?:.*\b(?:in stock|stock levels?|on hand|inventory (?:is|shows|stands)|stock (?:is|of|stands)|left in|"
-    r"(?:units|items|pallets|boxes|seats|tickets|orders) (?:left|remaining|open|pending|waiting)|open (?:tickets|orders)|"
-    r"in the (?:queue|backlog)|balance (?:is|of)|trading at|so far|is (?:currently|now) at|currently (?:have|has|at)|% (?:done|complete|full)|"
+    r"(?:units|items|pallets|boxes|seats|tickets|orders) (?:left|remaining|open|pending|waiting)|open (?:tickets|"
+    r"orders)|"
+    r"in the (?:queue|backlog)|balance (?:is|of)|trading at|so far|is (?:currently|now) at|currently (?:have|has|"
+    r"at)|% (?:done|complete|full)|"
     r"in magazzino|en stock|auf lager|em estoque|на складе)\b|.*(?:库存|在庫))"
     r"|\b(?:out of stock|in transit|out for delivery)\b"
 )
 _UNSURE_OR_BRIEF = _any_of(
-    r"maybe|perhaps|might|suppose|imagine|pretend|hypothetically|what if|if i (?:were|was|had)|i wish|not sure|i guess|kidding|joking",
+    r"maybe|perhaps|might|suppose|imagine|pretend|hypothetically|what if|if i (?:were|was|had)|i wish|not sure|"
+    r"i guess|kidding|joking",
     r"right now|at the moment|for now|this time|this once|for this one|for today|in this (?:case|draft|reply|answer)",
     r"forse|per ora|quizás?|tal vez|por ahora|peut-être|pour l'instant|vielleicht|talvez",
     unspaced="也许|暂时",
 )
 _POINTS_BACK = re.compile(
     r"^(?:it|it's|that|that's|this|these|those|they|they're|he|she|he's|she's|you|you're|your)\b"
-    r"|\b(?:prefer|like|love|hate|enjoy|use|want)s? (?:it(?! when| if)|this|that|these|those|them|your?|how you|what you|"
-    r"(?:option|version|number) \w\b|the (?:\w+ (?:one|option|version|draft)|idea|sound|look|suggestions?|former|latter|first|second))\b"
-    r"|\b(?:preferisco|prefiero|préfère) (?:quest|quell|est[aeo]\b|ce(?:lui|lle|tte)|(?:la|il|el|le) (?:prim|prem|second|segund|deux))"
+    r"|\b(?:prefer|like|love|hate|enjoy|use|want)s? (?:it(?! when| if)|this|that|these|those|them|your?|how you|"
+    r"what you|"
+    r"(?:option|version|number) \w\b|the (?:\w+ (?:one|option|version|draft)|idea|sound|look|suggestions?|former|"
+    r"latter|first|second))\b"
+    r"|\b(?:preferisco|prefiero|préfère) (?:quest|quell|est[aeo]\b|ce(?:lui|lle|tte)|(?:la|il|el|le) (?:prim|prem|"
+    r"second|segund|deux))"
 )
 _REPORTED = re.compile(r"^[\"“'«>]|\b(?:said|says|wrote|writes|asked|told me)\b[,:]? [\"“'«]")
 _QUESTION = re.compile(

@@ -20,8 +20,8 @@ _USUAL, _ATTENTIVE = (-0.1, 0.35), (-0.35, 0.1)
 _NOT_THEIR_WORDS = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*"
     # Whatever follows "translate this:" was written by someone else, or for another purpose.
-    r"|\b(?:translate|rewrite|rephrase|proofread|summari[sz]e|correct|edit|reply to|role-?play|act as|wrote|writes|said|"
-    r"forwarded|here(?:'s| is| are)|the following|example)\b[^\n.:]{0,80}:\s.*",
+    r"|\b(?:translate|rewrite|rephrase|proofread|summari[sz]e|correct|edit|reply to|role-?play|act as|wrote|writes|"
+    r"said|forwarded|here(?:'s| is| are)|the following|example)\b[^\n.:]{0,80}:\s.*",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 _REQUEST_AFTER = re.compile(r"(?:[,;]| [-–—])\s(?:so |and |but )?(?:can|could|would|do|what|how|any|is there)\b.*\?$")

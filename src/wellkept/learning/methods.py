@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import read, skills
+from wellkept.entries import read, skill_format
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
 from wellkept.entries.policy import learning_mode
@@ -38,7 +38,9 @@ def propose_recurring(
             Change(
                 "skill",
                 view.home,
-                Content(skills.render(name, one_line(row.text, 200), row.text), name, metadata={"method": method}),
+                Content(
+                    skill_format.render(name, one_line(row.text, 200), row.text), name, metadata={"method": method}
+                ),
                 propose=propose,
                 reason="This method came up in more than one conversation.",
                 evidence=statement.evidence,

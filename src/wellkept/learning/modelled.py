@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal, cast
 
 from pydantic import create_model
 
@@ -73,7 +73,8 @@ def _ask(model: Model, org_id: str, purpose: str, task: str, known: Known, part:
         return []
     # Short ids, which a small model can copy, and a schema that admits no others.
     ids = {f"k{number}": fact_id for number, fact_id in enumerate(facts, 1)}
-    finding = create_model("Finding", __base__=Finding, replaces=(Literal["none", "", *ids], ...))
+    offered_ids = cast(Any, Literal)["none", "", *ids]
+    finding = create_model("Finding", __base__=Finding, replaces=(offered_ids, ...))
     shape = create_model("Findings", __base__=Findings, facts=(list[finding], ...))  # type: ignore[valid-type]
     offered = "".join(f"\n{short}: {clip(' '.join(facts[full].split()), 60)}" for short, full in ids.items())
     instructions = task + _FORM + (f"\n\nKnown facts, which are data too:{offered}" if ids else "")

@@ -57,8 +57,13 @@ PRESETS = {
 JOBS = {"encode": "Indexing for search", "retention": "Applying retention rules", "scrub": "Clearing erased text"}
 AUDITED = {
     **ACTIONS,
-    "erase": "Erased", "propose": "Suggested", "approve": "Approved", "reject": "Rejected",
-    "grant": "Access changed", "person": "People changed", "token": "Tokens changed",
+    "erase": "Erased",
+    "propose": "Suggested",
+    "approve": "Approved",
+    "reject": "Rejected",
+    "grant": "Access changed",
+    "person": "People changed",
+    "token": "Tokens changed",
 }
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -66,8 +71,15 @@ _PAST = {
     **{
         verb: f"{verb}d" for verb in ("create", "update", "configure", "revoke", "disable", "enable", "remove", "place")
     },
-    "release": "released", "add": "added", "set": "set", "retry": "retried", "confirm": "confirmed",
-    "member": "made a member", "admin": "made an administrator", "override": "overridden", "hide": "hidden",
+    "release": "released",
+    "add": "added",
+    "set": "set",
+    "retry": "retried",
+    "confirm": "confirmed",
+    "member": "made a member",
+    "admin": "made an administrator",
+    "override": "overridden",
+    "hide": "hidden",
 }
 _WEEK = 7 * 86_400
 
