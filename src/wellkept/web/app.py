@@ -17,13 +17,12 @@ from starlette.staticfiles import StaticFiles
 
 from wellkept.access.actor import Actor
 from wellkept.store.store import Store
-from wellkept.types.errors import Error, Forbidden, Invalid, LimitExceeded
+from wellkept.types.errors import Error, Forbidden, Invalid
 from wellkept.web import protection, screens
 from wellkept.web.visit import Screen, Visit, problem
 
 SignedIn = Callable[[Request], Actor | None]
 
-_LARGEST_POST = 256 * 2**20
 _LARGEST_FIELD = 16 * 2**20
 _MOST_FILES = 10_000
 
@@ -70,11 +69,6 @@ def _to_sign_in(request: Request) -> Response:
 
 async def _form(request: Request) -> FormData:
     protection.check_origin(request)
-    size = request.headers.get("content-length", "")
-    if not size.isdecimal():
-        raise Invalid("The request doesn't state its length. Send it from the page's own form.")
-    if int(size) > _LARGEST_POST:
-        raise LimitExceeded(f"That is {int(size) >> 20:,} MiB, and the most at once is {_LARGEST_POST >> 20} MiB.")
     try:
         form = await request.form(max_files=_MOST_FILES, max_part_size=_LARGEST_FIELD)
     except HTTPException as error:

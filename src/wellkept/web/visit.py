@@ -88,6 +88,11 @@ class Visit:
         url = self.request.url
         return quote(url.path) + (f"?{url.query}" if url.query else "")
 
+    @property
+    def server(self) -> str:
+        """The address at which this browser reaches the server."""
+        return str(self.request.base_url).removesuffix("/")
+
     def here_with(self, **changes: object) -> str:
         return link(quote(self.request.url.path), **{**self.request.query_params, **changes})
 
@@ -181,7 +186,8 @@ class Screens(list[tuple[str, str, Screen]]):
 
 
 def download(data: bytes, name: str, media_type: str) -> Response:
-    return Response(data, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+    disposition = f"attachment; filename*=utf-8''{quote(name, safe='')}"
+    return Response(data, media_type=media_type, headers={"Content-Disposition": disposition})
 
 
 def problem(request: Request, error: Error) -> Response:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from starlette.responses import RedirectResponse, Response
 
-from wellkept.types.errors import Conflict
+from wellkept.types.errors import Conflict, Invalid
 from wellkept.types.records import Receipt
 from wellkept.web import wording
 from wellkept.web.provenance import provenance
@@ -19,6 +19,10 @@ _VERSIONS_SHOWN = 10
 @screens.post("/entries")
 def add(visit: Visit) -> Response:
     text, space, expires = visit.text("text").strip(), visit.optional("space"), visit.day("expires")
+    if visit.checked("claim"):
+        if expires:
+            raise Invalid("A claim has no last day. Clear the date, or save it as a plain memory.")
+        return visit.saved(visit.memory.claims.propose(text, space=space), "Saved.")
     receipt = visit.memory.save(text, expires=expires, space=space)
     if receipt.similar and receipt.outcome == "created":
         similar = "".join(f"&similar={hit.id}" for hit in receipt.similar)
@@ -31,7 +35,13 @@ def show(visit: Visit) -> Response:
     entry = visit.memory.get(visit.id, archived=True)
     if (address := wording.address(entry)) != visit.request.url.path:
         return RedirectResponse(address, 303)
-    return visit.page("entries/statement.html", entry=entry, origin=provenance(visit, entry))
+    claim = visit.memory.claims.get(entry.id) if (entry.kind, entry.status) == ("claim", "active") else None
+    return visit.page("entries/statement.html", entry=entry, claim=claim, origin=provenance(visit, entry))
+
+
+@screens.post("/entries/{id}/reaffirm")
+def reaffirm(visit: Visit) -> Response:
+    return visit.saved(visit.memory.claims.reaffirm(visit.id), "The claim stands.")
 
 
 @screens.get("/receipts/{id}")

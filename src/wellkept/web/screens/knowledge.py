@@ -1,9 +1,10 @@
 """What the agents know: the list of everything, and search."""
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from wellkept.types.records import Entry, Hit
 from wellkept.types.vocabulary import Kind
+from wellkept.web.screens import start
 from wellkept.web.visit import PAGE_SIZE, Screens, Visit
 
 screens = Screens()
@@ -30,8 +31,8 @@ def home(visit: Visit) -> Response:
     else:
         listed = memory.list(kinds=kinds, space=space, cursor=visit.optional("cursor"), limit=PAGE_SIZE)
         found, cursor = [(entry, None) for entry in listed], listed.cursor
-    if not found and not visit.request.url.query and _is_new(visit):
-        return RedirectResponse("/start", 303)
+    if not found and not visit.request.url.query and not memory.list(kinds=kinds, archived=True, limit=1):
+        return start.welcome(visit)
     filters = [(value, label) for value, (label, _) in _FILTERS.items()]
     return visit.page("memory.html", query=query, filters=filters, found=found, cursor=cursor, degraded=degraded)
 
@@ -40,9 +41,3 @@ def with_entries(visit: Visit, hits: list[Hit]) -> list[tuple[Entry, Hit | None]
     """A hit doesn't say who saved it, and its entry does."""
     entries = {entry.id: entry for entry in visit.memory.get_many(list({hit.id for hit in hits}))}
     return [(entries[hit.id], hit) for hit in hits if hit.id in entries]
-
-
-def _is_new(visit: Visit) -> bool:
-    """Someone who follows the page's own link to an empty list wants that list."""
-    from_the_page = visit.request.headers.get("referer", "").rpartition("/")[2].partition("?")[0] not in ("", "signin")
-    return not from_the_page and not visit.memory.list(kinds=_FILTERS[""][1], archived=True, limit=1)

@@ -17,11 +17,6 @@ def first(visit: Visit) -> Response:
     return RedirectResponse("/settings/people" if visit.me.admin else "/settings/me", 303)
 
 
-@screens.get("/settings/me")
-def mine(visit: Visit) -> Response:
-    return visit.page("settings/me.html")
-
-
 @screens.post("/settings/export")
 def export(visit: Visit) -> Response:
     held = visit.memory.admin.export_person(user=visit.text("user") or None)

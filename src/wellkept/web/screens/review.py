@@ -20,7 +20,8 @@ _TABS: dict[ProposalStatus, str] = {
 def inbox(visit: Visit) -> Response:
     status = visit.choice("status", list(_TABS)) if visit.text("status") else "pending"
     proposals = visit.memory.proposals.list(status=status, cursor=visit.optional("cursor"), limit=PAGE_SIZE)
-    return visit.page("review/inbox.html", proposals=proposals, status=status, tabs=_TABS)
+    flagged = visit.memory.claims.list(flagged=True, limit=PAGE_SIZE) if status == "pending" else []
+    return visit.page("review/inbox.html", proposals=proposals, flagged=flagged, status=status, tabs=_TABS)
 
 
 @screens.get("/review/{id}")

@@ -27,11 +27,21 @@ function show(form, html) {
   dress(slot);
 }
 
+function refuse(form, message) {
+  show(form, '<p class="notice danger" role="alert"></p>');
+  slotOf(form).firstChild.textContent = message;
+}
+
 function send(form, submitter) {
   const body = new FormData(form, submitter);
+  // A chosen folder may hold gigabytes of attachments, which need not travel.
+  for (const { name, files, dataset } of all("[data-only]", form)) {
+    const wanted = [...files].filter((file) => new RegExp(dataset.only, "i").test(file.name));
+    body.delete(name);
+    for (const file of wanted) body.append(name, file, file.webkitRelativePath);
+  }
   const meter = form.querySelector("progress");
   const request = new XMLHttpRequest();
-  const failed = (text) => show(form, `<p class="notice danger" role="alert">${text}</p>`);
   request.open("POST", submitter?.getAttribute("formaction") ?? form.getAttribute("action"));
   request.setRequestHeader("X-Requested-With", "page");
   form.ariaBusy = "true";
@@ -40,20 +50,23 @@ function send(form, submitter) {
     request.upload.onprogress = ({ loaded, total }) =>
       loaded < total ? (meter.value = loaded / total) : meter.removeAttribute("value");
   }
-  request.onerror = () => failed(OFFLINE);
+  request.onerror = () => refuse(form, OFFLINE);
   request.onload = () => {
     if (request.status === 204) {
       unsaved = false;
       const to = new URL(request.getResponseHeader("Location"), location);
       return to.href === location.href.split("#")[0] ? location.reload() : location.assign(to);
     }
-    if (request.getResponseHeader("Content-Type")?.startsWith("text/html")) show(form, request.responseText);
-    else failed(`The server answered with error ${request.status}. What you typed is still here.`);
+    const type = request.getResponseHeader("Content-Type") ?? "";
+    if (type.startsWith("application/json")) refuse(form, JSON.parse(request.responseText).error.message);
+    else if (request.getResponseHeader("Content-Security-Policy")) show(form, request.responseText);
+    else refuse(form, OFFLINE); // A proxy answered in the server's place.
   };
   request.onloadend = () => {
     if (request.status === 204) return;
     form.ariaBusy = null;
     if (meter) meter.hidden = true;
+    for (const picker of all("[data-submit]", form)) picker.value = "";
   };
   request.send(body);
 }
@@ -81,7 +94,7 @@ function search(form, delay) {
       history.replaceState(null, "", address);
       document.getElementById("announcer").textContent = document.getElementById(form.dataset.live).dataset.summary;
     } catch (error) {
-      if (error.name !== "AbortError") show(form, `<p class="notice danger" role="alert">${OFFLINE}</p>`);
+      if (error.name !== "AbortError") refuse(form, OFFLINE);
     }
   }, delay);
 }
