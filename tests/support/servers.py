@@ -67,3 +67,9 @@ class Served:
 def served(store):
     with Served(store) as server:
         yield server
+
+
+def call_tool(http, name, arguments):
+    """One MCP tool call, as plain HTTP."""
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    return http.post("/mcp", json=message, headers={"Accept": "application/json, text/event-stream"})

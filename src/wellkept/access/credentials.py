@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -114,7 +114,7 @@ def issue(
     return Credential.of(conn.execute(credentials.insert().returning(credentials), row).one()), secret
 
 
-def find(conn: Connection, secret: str, kinds: Collection[CredentialKind]) -> Credential | None:
+def find(conn: Connection, secret: str, kinds: tuple[CredentialKind, ...]) -> Credential | None:
     """The credential with this secret, if it may be used now."""
     if not _SECRET.fullmatch(secret):
         return None

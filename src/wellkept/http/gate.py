@@ -1,7 +1,5 @@
 """Turns a request's bearer token into a caller."""
 
-from collections.abc import Collection
-
 from starlette.requests import Request
 
 from wellkept.access import credentials
@@ -36,7 +34,7 @@ class Gate:
         agent = credential.actor.agent or credential.name or "mcp-client"
         return self._bind(credential, {"agent": agent} | wire.from_headers(request.headers))
 
-    def credential(self, request: Request, kinds: Collection[CredentialKind]) -> Credential:
+    def credential(self, request: Request, kinds: tuple[CredentialKind, ...]) -> Credential:
         with self._core.database.read() as conn:
             found = credentials.find(conn, secret_of(request), kinds)
         if found is None:
