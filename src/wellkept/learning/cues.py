@@ -39,10 +39,10 @@ CUES = (
         r"abbiamo imparato che|aprendimos que|hemos aprendido que|(?:nous avons|on a) appris que?|wir haben gelernt",
         unspaced="教训是|教訓")),
     Cue("preferences", "general", True, _any_of(
-        rf"{_I} (?:prefer|dislike|can't stand)", r"my (?:favou?rite|preferred|preference)",
+        rf"{_I} (?:prefer|dislike|can't stand)", r"my (?:favou?rite|preferred|preference)(?: \w+){0,3} (?:is|are)",
         r"^(?:please )?call me (?!back|at|on|when|if|later|in|after|before|tomorrow)\w+",
         r"from now on|going forward",
-        r"^(?:please )?(?:always|never) (?!mind|heard|been|thought|knew|seen|had|happy|good|a\b)\w+",
+        r"^(?:please )?(?:always|never) (?!mind|heard|been|thought|knew|seen|had|happy|good|would|a\b)\w+",
         r"please (?:always|never)",
         r"^(?:please )?(?:don't|do not) ever",
         r"^(?:please )?keep (?:my|your|all) (?:\w+ )?\w+s (?:brief|short|concise|formal|under|in)",
@@ -76,35 +76,57 @@ CUES = (
         r"(?:our|the company|company) (?:\w+ )?(?:policy|process|procedure|rule|convention|standard|practice) (?:is|"
         r"for|says|requires)",
         r"(?:must|should) (?:always|never)", r"must be (?:approved|signed|reviewed|submitted|sent|countersigned)",
-        r"^(?:to|when|whenever|before|after|for) [^,]{3,80}, (?:we |i )?(?:always|never|first)",
+        r"^(?:to|when|whenever|before|after|for) [^,]{3,80}, (?:we |i )?(?:always|never(?! would)|first)",
         r"\w+iamo sempre|siempre \w+mos|\w+mos siempre|nous \w+ons toujours|wir \w+ (?:\w+ ){0,4}immer|мы всегда",
         unspaced="我们(?:总是|一直|每[周月天])|必ず")),
     Cue("projects", "general", True, _any_of(
-        r"^(?:please )?(?:remember|keep in mind)(?: that|:|,)", r"for future reference",
+        r"^(?:please )?(?:remember|keep in mind)(?: that|:|,? (?:i|we|my|our))", r"for future reference",
+        rf"^we(?:'ve| have)?(?: just| finally)? (?:{_DECIDED}) (?!to (?:go|have|get|stay|take|meet|grab)\b|up\b)\w+",
+        r"^(?!i |we |who )(?:[\w-]+ ){1,3}(?:(?:took|takes|has taken) over|is responsible for|is in charge of|"
+        r"reports to|pays (?:in|within|by|net))",
+        r"^(?!the |an? |who |what |which |every)\w+(?: \w+)? (?:now )?(?:runs|owns|manages|heads|approves|"
+        r"supplies) (?!out|late|fine|slow)\w+",
+        r"^(?:the )?(?:[\w-]+ ){1,3}(?:opens|closes) at \d+(?:[ap]m)?",
+        r"^(?:the|our) (?:[\w-]+ ){0,2}(?:deadline|launch|"
+        r"go-live)(?: date)?(?: for(?: [\w-]+){1,3})? (?:is(?: now)?(?: on| in| set for)?|"
+        r"moved to) (?:the )?(?:\d\w*|\w+ \d+)",
         r"^(?:ricorda che|recuerda que|retiens que|merk dir|lembre-se de que|запомни)",
         unspaced="请记住|覚えておいて")),
     Cue("preferences", "general", False, _any_of(
-        rf"{_I} (?:like|love|hate|enjoy|always|never|usually|normally|typically|only (?:use|drink|eat|take|work|read))",
-        rf"{_I} (?:don't|do not|no longer|can't) (?:like|want any|eat|drink|use|work|take|drive)",
-        r"i'd (?:rather|prefer)|i would (?:rather|prefer)")),
-    Cue("preferences", "tools", False, _any_of(rf"{_I} (?:use|code in|write in|switched to)")),
+        rf"^{_I} (?:(?:like|love|hate|enjoy)(?! the| how)|always|usually|normally|typically|only \w+|want (?:all|"
+        r"every))",
+        rf"^{_I} (?:don't|do not|never|no longer|can't) (?:like|eat|drink|use|work|take|drive|fly|read|answer|book)",
+        r"^(?:please )?(?:use|send|give|write|show|put|keep|address|don't|do not) .*\b(?:all my|whenever|every time|"
+        r"by default|in (?:the )?future)",
+        r"^(?:please )?(?:send|write|format|keep) (?:me )?my (?:\w+ )?\w+s (?:as|in|to|by)")),
+    Cue("preferences", "tools", False, _any_of(rf"^{_I} (?:use|code in|write in|switched (?:to|from))")),
+    Cue("preferences", "about-me", False, _any_of(
+        r"^i(?:'m| am) (?:an?|the|from|married|\d+ years old) (?!bit|little|lot|big fan|huge fan)\w+",
+        rf"^{_I} (?:own|drive|play|teach|manage|run|lead|study|commute|volunteer|graduated|work|go to|handle|"
+        r"look after)",
+        rf"^{_I} have (?:[\w-]+ ){{1,3}}(?:kids|children|allergy|degree|{_KIN})s?",
+        rf"^my (?:{_KIN}|kids|children|parents|laptop|phone|car|company)(?:,? \w+,?)? (?:is (?:an?|called|named|"
+        r"allergic|\d+)|lives?|works?|runs|goes)")),
     Cue("lessons", "general", False, _any_of(
-        r"turn(?:s|ed) out", r"was caused by", r"next time,? we", r"never again")),
+        r"^(?:it )?turn(?:s|ed) out", r"(?:was|were) caused by", r"^next time,? we", r"never again")),
     Cue("procedures", "general", False, _any_of(
         r"(?:every|each) (?:\w+day|week|month|quarter|morning|release|sprint)",
-        r"(?:needs?|requires?) (?:\w+'?s? ){0,3}(?:approvals?|sign-off|signatures?)",
-        r"we (?:usually|normally|only|don't|do not)")),
+        r"(?:needs?|requires?) (?:\w+'?s? ){0,3}(?:approvals?|sign-off|signatures?|reviews?)",
+        r"^we (?:usually|normally|only|don't|do not) (?!have|know|need|want)\w+",
+        r"^start (?:the |each |every )?(?:daily|weekly|monthly|quarterly)",
+        r"^(?:all )?(?:\w+ ){0,2}\w+s (?:over \S+ |above \S+ )?(?:go (?:out|to|through)|are due|must|are (?:always|"
+        r"never|only|sent|paid|kept))")),
     Cue("projects", "general", False, _any_of(
-        rf"we(?:'ve| have)?(?: just| finally)? (?:{_DECIDED})", r"we (?:use|run|host|bill|ship|sell|deploy)",
-        r"(?:deadline|budget|launch date|go-live) (?:\w+ ){0,4}is",
-        r"(?:took|takes) over|is responsible for|is in charge of|pays? (?:in|within)",
-        r"our (?:\w+ ){1,3}(?:is|are|runs|starts|ends|uses)")),
+        r"^we (?:use|run|host|bill|ship|sell|deploy|make(?! sure)|store|pay|buy)", r"^we(?:'re| are) (?:an?|based)",
+        r"^our (?:[\w-]+ ){1,4}(?:is|are|runs|starts|ends|uses|renews)(?! \w+ing)",
+        r"^(?:the )?budget for", r"^(?:[\w-]+ ){1,3}is our",
+        r"^(?:project [\w-]+|the (?:[\w-]+ ){1,3}(?:project|service|contract|app|database|warehouse|team)) (?:\w+s|"
+        r"is \w+ed (?:in|on|by))")),
 )  # fmt: skip
 
 FILLER = re.compile(
     r"^(?:[-*•]\s+|(?:oh|ok|okay|so|and|but|also|well|btw|by the way|fyi|actually|anyway|hi|hello|hey|thanks|yes|"
-    r"yeah|no|"
-    r"sorry|correction|update|just so you know|one more thing|for the record|note)\b[,:!.]?\s+)+"
+    r"yeah|no|plus|sorry|correction|update|just so you know|one more thing|for the record|note)\b[,:!.]?\s+)+"
 )
 STEP = re.compile(r"^(?:\d+[.)] |(?:and )?(?:then|next|after that|afterwards|finally|second|third|lastly)\b)")
 METHOD = _any_of(
@@ -136,6 +158,12 @@ _UNSURE_OR_BRIEF = _any_of(
     r"forse|per ora|quizás?|tal vez|por ahora|peut-être|pour l'instant|vielleicht|talvez",
     unspaced="也许|暂时",
 )
+_INTENTION = _any_of(
+    r"i(?:'m| am| was|'ve been| have been|'ve also been)(?: \w+ly| also| still| just)? (?:looking|thinking|trying|"
+    r"planning|wondering|considering|hoping|going|meaning)",
+    r"i'll|i will|i think|i need|i'd (?:like|love)|i would (?:like|love)|i want to|we(?:'re| are) looking|sounds|"
+    r"thanks?",
+)
 _POINTS_BACK = re.compile(
     r"^(?:it|it's|that|that's|this|these|those|they|they're|he|she|he's|she's|you|you're|your)\b"
     r"|\b(?:prefer|like|love|hate|enjoy|use|want)s? (?:it(?! when| if)|this|that|these|those|them|your?|how you|"
@@ -164,9 +192,14 @@ def cue_in(form: str) -> Cue | None:
 
 
 def is_passing(form: str) -> bool:
-    """Never lasting, whoever finds it: a question, a guess, a figure that will be stale tomorrow, or a masked secret."""
+    """Never lasting, whoever finds it: a question, a guess, a figure that is soon stale, or a masked secret."""
     brief = _UNSURE_OR_BRIEF.search(form) or (_NOW.search(form) and not _SETTLED.search(form))
     return bool(brief or _QUESTION.search(form) or is_fast_changing(form) or "*****" in form)
+
+
+def is_intention(form: str) -> bool:
+    """A plan or a request: true today, and no guide to next month."""
+    return bool(_INTENTION.search(form))
 
 
 def is_fast_changing(form: str) -> bool:

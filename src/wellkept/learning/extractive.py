@@ -1,5 +1,6 @@
 """Learning with no model: keeps people's own sentences, when they plainly state something lasting."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from wellkept.learning.statements import Folder, Said, Statement
 _LONGEST = 400
 _MOST_STEPS = 10
 _RIDGE = 0.5
-# The least score, from about -1 to 1, of a sentence with a weak cue and of one with none.
-_USUAL, _ATTENTIVE = (-0.1, 0.35), (-0.35, 0.1)
+# The least score of a sentence with a weak cue, and of one with none. The encoder mostly hears the subject, so it
+# finds plans and requests as lasting as facts: only extra attention lets it decide alone.
+_USUAL, _ATTENTIVE = (-0.1, math.inf), (-0.4, 0.25)
+_PASTED_CHARACTERS = 1_500
 _NOT_THEIR_WORDS = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*"
     # Whatever follows "translate this:" was written by someone else, or for another purpose.
@@ -57,25 +60,34 @@ LASTING = Contrast(examples.LASTING, examples.PASSING)
 
 
 def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) -> list[Statement]:
-    found = [(said, quote, cues.plain_form(quote)) for said in material if said.quotable for quote in _candidates(said)]
-    marked = [(said, quote, form, cues.cue_in(form)) for said, quote, form in found]
-    # The encoder knows only English.
-    doubtful = list({quote for _, quote, form, cue in marked if not (cue and cue.plain) and cues.is_english(form)})
-    scores = dict(zip(doubtful, LASTING.scores(core, doubtful) or (), strict=False))
     with_cue, without = _ATTENTIVE if attentive else _USUAL
+    found: list[tuple[Said, str, float]] = []
+    for said, quote in ((said, quote) for said in material if said.quotable for quote in _candidates(said)):
+        form = cues.plain_form(quote)
+        cue = cues.cue_in(form)
+        if cue and cue.plain:
+            found.append((said, quote, -math.inf))
+        # The encoder knows only English, and a long message is mostly someone else's text.
+        elif (cue or cues.is_english(form)) and not cues.is_intention(form) and len(said.text) <= _PASTED_CHARACTERS:
+            found.append((said, quote, with_cue if cue else without))
+    doubtful = list({quote for _, quote, least in found if math.isfinite(least)})
+    scores = dict(zip(doubtful, LASTING.scores(core, doubtful) or (), strict=False))
     return [
         Statement(said.dated(quote), *place_of(quote), said, quote)
-        for said, quote, _, cue in marked
-        if (scores.get(quote, 1) >= with_cue if cue else scores.get(quote, -1) >= without)
+        for said, quote, least in found
+        if scores.get(quote, 0) >= least
     ]
 
 
 def place_of(sentence: str) -> tuple[Folder, str]:
     form = cues.plain_form(sentence)
     cue, project = cues.cue_in(form), _PROJECT.search(sentence)
-    if cue and cue.folder != "projects":
+    personal = cues.MINE.search(form) and not cues.OURS.search(form)
+    if cue and (
+        cue.folder == "preferences" or (cue.folder != "projects" and (cues.METHOD.search(form) or not personal))
+    ):
         return cue.folder, cue.topic
-    if cues.MINE.search(form):
+    if personal:
         return "preferences", "about-me"
     return "projects", project.group(1) or project.group(2) if project else "general"
 

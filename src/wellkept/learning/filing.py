@@ -56,7 +56,9 @@ def file_statements(
     With `share`, each proposal waits for the caller's own person, and no note is made for it.
     """
     limit = caller.view().limits.fact
-    usable = [each for each in statements if len(each.text) <= limit and not mask_secrets(each.text)[1]]
+    usable = [
+        each for each in statements if len(each.text) <= limit and not mask_secrets(f"{each.text}\n{each.quote}")[1]
+    ]
     neighbours = [_similar_facts(caller, each.text) for each in usable]
     filing = _Filing(usable, neighbours, method, propose or share, share)
     written = write(caller, filing.plan_notes, filing.plan_facts, then=then)
@@ -171,15 +173,17 @@ class _Filing:
 
     def _change(self, view: View, statement: Statement, key: str, holder: Any | None) -> Change:
         options: dict[str, Any] = {"evidence": statement.evidence, "source": statement.said.source, "share": self.share}
+        # Evidence points to an entry. A page that isn't kept leaves only its quote.
+        at, details = statement.said.at, {} if statement.evidence else {"quote": statement.quote}
         if holder is None:
             topic = slug_of(statement.topic)
             topic = "general" if topic in ("", "memory", "readme") or mask_secrets(statement.topic)[1] else topic
             path = f"{statement.folder}/{topic}.md"
-            content = Content(statement.text, key, path, metadata={"method": self.method}, at=statement.said.at)
+            content = Content(statement.text, key, path, metadata={"method": self.method}, at=at, details=details)
             return Change("fact", view.home, content, propose=self.propose, **options)
         base = read.to_base(view, holder)
         metadata = {**base.content.metadata, "method": self.method}
-        content = replace(base.content, text=statement.text, at=statement.said.at, metadata=metadata, expires=None)
+        content = replace(base.content, text=statement.text, at=at, metadata=metadata, expires=None, details=details)
         # What a person wrote changes only if a person agrees.
         return Change.to(
             base, "save", content, propose=self.propose or holder.origin in ("person", "import"), **options
