@@ -5,10 +5,9 @@ The first two come with BEGIN, and are shared unless the transaction is exclusiv
 """
 
 import hashlib
-from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import URL, Compiled, Connection, LargeBinary, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock
@@ -101,13 +100,8 @@ class PostgresDatabase(Database):
 
 def _fetch_bytes_as_they_are(cursor: Any, statement: str, parameters: Any, context: Any) -> None:
     """In the text format, vectors would come as hexadecimal, which takes longer to decode than to find."""
-    if context is not None and context.compiled is not None and _selects_bytes(context.compiled):
+    if "passages.vector" in statement:
         cursor.format = _BINARY
-
-
-@lru_cache(maxsize=1_024)
-def _selects_bytes(compiled: Compiled) -> bool:
-    return any(isinstance(column.type, LargeBinary) for column in getattr(compiled.statement, "selected_columns", ()))
 
 
 def _parse(location: str) -> tuple[URL, int]:

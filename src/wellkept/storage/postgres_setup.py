@@ -51,7 +51,8 @@ def set_up_postgres(conn: Connection) -> None:
     if conn.dialect.name != "postgresql":
         return
     _require_pgvector(conn)
-    conn.exec_driver_sql("SET LOCAL maintenance_work_mem = '512MB'")
+    # A parallel build would ask for all of that as shared memory, which containers have little of.
+    conn.exec_driver_sql("SET LOCAL maintenance_work_mem = '512MB'; SET LOCAL max_parallel_maintenance_workers = 0")
     indexes = [f"CREATE INDEX IF NOT EXISTS {name} ON passages {shape}" for name, shape in SEARCH_INDEXES.items()]
     for statement in (*_FUNCTIONS, _SIGNS, *indexes):
         conn.exec_driver_sql(statement)

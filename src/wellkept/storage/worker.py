@@ -44,14 +44,17 @@ class Worker:
                 jobs.postpone(conn, job, Later("Its worker was stopped.", 0))
 
     def serve(self) -> None:
+        paused = False
         while not self._stopping.is_set():
             self._wake.clear()
             try:
                 if self.run_one():
                     continue
+                paused = False
             except Unavailable as error:
-                if not self._stopping.is_set():
+                if not paused and not self._stopping.is_set():
                     _log.warning("Background work is paused. %s", error)
+                paused = True
             self._wake.wait(_POLL_SECONDS)
 
     def drain(self, timeout: float | None = None) -> None:

@@ -1,0 +1,1 @@
+"""Work on a whole store, for whoever runs it: backup, restore and the doctor."""
