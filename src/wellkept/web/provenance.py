@@ -1,9 +1,10 @@
 """Where an entry came from, and which runs used it."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from wellkept.types.errors import NotFound
 from wellkept.types.records import Entry, Source
+from wellkept.types.runs import Run
 from wellkept.web import wording
 from wellkept.web.visit import Visit
 
@@ -20,13 +21,13 @@ _ORIGINS = {
 class Provenance:
     source: str
     address: str | None
-    runs: list[Any]
+    runs: list[Run]
     more_runs: bool
 
 
 def provenance(visit: Visit, entry: Entry) -> Provenance:
-    runs: list[Any] = []
-    return Provenance(*source_of(visit, entry.source, entry.origin), runs[:_RUNS_SHOWN], len(runs) > _RUNS_SHOWN)
+    runs = visit.memory.runs.saw(entry.id, limit=_RUNS_SHOWN)
+    return Provenance(*source_of(visit, entry.source, entry.origin), runs, runs.cursor is not None)
 
 
 def source_of(visit: Visit, source: Source | None, origin: str) -> tuple[str, str | None]:
@@ -35,7 +36,12 @@ def source_of(visit: Visit, source: Source | None, origin: str) -> tuple[str, st
         return _ORIGINS[origin], None
     if source.ref.startswith(("https://", "http://")):
         return source.ref.partition("://")[2].removesuffix("/"), source.ref
+    if source.kind == "conversation":
+        try:
+            return "A conversation", f"/conversations/{visit.memory.conversations.status(source.ref).conversation.id}"
+        except NotFound:
+            return "A conversation that you can’t open", None
     for entry in visit.memory.get_many([source.ref]):
-        label = "A conversation" if entry.kind in ("message", "summary") else wording.title(entry)
+        label = wording.title(entry)
         return f"A copy of “{label}”" if source.kind == "entry" else label, wording.address(entry)
     return wording.SOURCES.get(source.kind, _ORIGINS[origin]), None

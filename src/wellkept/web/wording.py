@@ -32,7 +32,7 @@ PUT_AWAY = {
     "forgotten": "This is forgotten. Agents can’t see it, and won’t learn it again by themselves.",
     "expired": "This is past its date. Agents can’t see it.",
 }
-SOURCES = {"entry": "A shared copy", "folder": "An imported folder", "message": "A conversation"}
+SOURCES = {"entry": "A shared copy", "folder": "An imported folder", "sync": "A connected source", "undo": "An undo"}
 OUTCOMES = {
     "unchanged": "Nothing needed changing.",
     "overridden": "Corrected for you only. Everyone else still sees the shared version.",
@@ -54,7 +54,25 @@ PRESETS = {
     "read-only": ("Read-only", "Recalls, but never saves. Only background learning writes for it."),
     "delegated": ("No memory", "Neither recalls nor saves. Instructions and skills still apply."),
 }
-JOBS = {"encode": "Indexing for search", "retention": "Applying retention rules", "scrub": "Clearing erased text"}
+LEARNING_SOURCES = {
+    "conversations": "Conversations",
+    "imports": "Imported chat history",
+    "website": "Your website",
+    "research": "Company research",
+}
+AUTONOMY = {
+    "ask": ("Ask before changes", "Everything waits in Review."),
+    "drafts": ("Save drafts", "Everything is kept as a draft in Review."),
+    "full": ("Full autonomy", "Changes that pass their checks apply at once, and can be undone."),
+}
+JOBS = {
+    "sync": "Syncing a source",
+    "conversation.segment": "Summarizing a conversation",
+    "conversation.idle": "Waiting for a conversation to go quiet",
+    "encode": "Indexing for search",
+    "retention": "Applying retention rules",
+    "scrub": "Clearing erased text",
+}
 AUDITED = {
     **ACTIONS,
     "erase": "Erased",
@@ -129,12 +147,25 @@ def title(entry: Entry) -> str:
     return one_line(entry.text, 160)
 
 
+def conversation_title(opening: Iterable[Entry]) -> str:
+    """Its label is the host's own key, which says nothing to a person. What they first said does."""
+    said = (message.text for message in opening if message.details.get("role") not in ("system", "developer", "tool"))
+    return one_line(next(filter(str.strip, said), "A conversation"), 80)
+
+
+def speaker(message: Entry, agent: str | None = None) -> str:
+    role = message.details.get("role", "")
+    return str(message.details.get("name") or {"user": "You", "assistant": agent or "Agent"}.get(role, role.title()))
+
+
 def skill_title(name: str) -> str:
     return name.replace("-", " ").capitalize()
 
 
 def address(entry: Entry, cited: Citation | None = None) -> str:
     """Of the screen that shows an entry, or one passage of it."""
+    if entry.conversation:
+        return f"/conversations/{entry.conversation}#{entry.id}"
     if cited:
         return f"/documents/{entry.id}?version={cited.revision}&start={cited.start}&end={cited.end}#passage"
     return f"/{SECTIONS[entry.kind] if entry.kind in ('note', 'document', 'skill') else 'entries'}/{entry.id}"

@@ -1,0 +1,32 @@
+"""The exact context that an agent would get for a task, and why each part is there."""
+
+from starlette.responses import Response
+
+from wellkept.types.errors import Forbidden, LimitExceeded
+from wellkept.web.visit import Screens, Visit
+
+screens = Screens()
+
+_BUDGET = 4_000
+
+
+@screens.get("/preview")
+def preview(visit: Visit) -> Response:
+    agents, budget = _known_agents(visit), visit.number("budget") or _BUDGET
+    agent = visit.text("agent") or next(iter(agents), "assistant")
+    values = {"agents": {each: each for each in (*agents, agent)}.items(), "agent": agent, "budget": budget}
+    try:
+        context = visit.memory.runs.preview(agent, visit.optional("task"), budget)
+    except (Forbidden, LimitExceeded) as refusal:
+        # The agent would be told the same, so this is the preview.
+        return visit.page("preview.html", context=None, refusal=refusal, **values)
+    entries = visit.memory.get_many([included.id for included in context.included])
+    return visit.page("preview.html", context=context, entries={entry.id: entry for entry in entries}, **values)
+
+
+def _known_agents(visit: Visit) -> list[str]:
+    if visit.me.admin:
+        return [each.agent for each in visit.memory.admin.agents() if not each.disabled]
+    memory = visit.memory
+    met = (memory.tokens.list(), memory.runs.list(limit=25), memory.conversations.list(limit=25), memory.list(limit=25))
+    return sorted({each.agent for listed in met for each in listed if each.agent})
