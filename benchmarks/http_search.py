@@ -62,7 +62,10 @@ class Plain:
         assert found["degraded"] is None, found["degraded"]
 
     def mcp(self, query: str) -> None:
-        meta = {"io.modelcontextprotocol/protocolVersion": _MCP_VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": _MCP_VERSION,
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }
         call = {"name": "memory_search", "arguments": {"query": query}, "_meta": meta}
         headers = {"MCP-Protocol-Version": _MCP_VERSION, "Mcp-Method": "tools/call", "Mcp-Name": "memory_search"}
         headers["Accept"] = "application/json, text/event-stream"

@@ -27,6 +27,11 @@ def hashes(view: View, kind: Kind, content: Content) -> list[str]:
     return found
 
 
+def imported_message(view: View, source_ref: str, ref: str) -> str:
+    """Blocks one message of an export, and not its words, which people may say again."""
+    return view.keyed_hash("imported", source_ref, ref)
+
+
 def any_in(conn: Connection, view: View, space_id: str) -> bool:
     return (
         conn.execute(select(blocks.c.hash).filter_by(org_id=view.org_id, space_id=space_id).limit(1)).first()

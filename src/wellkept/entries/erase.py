@@ -124,14 +124,18 @@ def _check_may_erase(view: View, row: Any, named: bool) -> None:
 
 
 def _block(conn: Connection, view: View, rows: Sequence[Any]) -> None:
-    by_id = {row.id: row for row in rows if row.kind not in HISTORY}
+    by_id = {row.id: row for row in rows if row.kind != "summary"}
     hashes: dict[str, set[str]] = defaultdict(set)
     for some in chunks(list(by_id)):
         for revision in conn.execute(
             select(revisions).where(revisions.c.org_id == view.org_id, revisions.c.entry_id.in_(some))
         ):
             row = by_id[revision.entry_id]
-            hashes[row.space_id].update(blocks.hashes(view, row.kind, Content.of(revision)))
+            if row.kind != "message":
+                hashes[row.space_id].update(blocks.hashes(view, row.kind, Content.of(revision)))
+            elif revision.origin == "import" and revision.source_ref:
+                ref = (revision.details or {}).get("ref", "")
+                hashes[row.space_id].add(blocks.imported_message(view, revision.source_ref, ref))
     for space_id, each in hashes.items():
         blocks.add(conn, view, space_id, each, erased=True)
 

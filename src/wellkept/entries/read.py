@@ -187,6 +187,7 @@ def to_entry(view: View, row: Any) -> Entry:
         metadata=row.metadata or {},
         at=row.at,
         expires=row.expires,
+        conversation=row.conversation_id,
         details=row.details or {},
     )
 

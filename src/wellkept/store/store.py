@@ -13,6 +13,7 @@ from wellkept.storage.location import open_database
 from wellkept.storage.worker import Worker
 from wellkept.store.handlers import handlers
 from wellkept.store.memory import Memory
+from wellkept.types.maintenance import Backup, Checkup, Restored
 from wellkept.types.settings import Settings
 from wellkept.types.status import StoreStatus
 from wellkept.types.vocabulary import AgentAccess, Scope
@@ -94,6 +95,26 @@ class Store:
         from wellkept.store.status import status_of
 
         return status_of(self.core)
+
+    def backup(self, path: str | os.PathLike[str]) -> Backup:
+        """Write the whole store to an archive, while it is in use."""
+        from wellkept.maintenance.backup import back_up
+
+        return back_up(self.core.database, path)
+
+    def restore(self, path: str | os.PathLike[str], *, replace: bool = False, large: bool = False) -> Restored:
+        """Fill this store from an archive. One that holds anything needs `replace`, and keeps its erasures."""
+        from wellkept.maintenance.restore import restore_backup
+
+        restored = restore_backup(self.core.database, path, replace=replace, large=large)
+        self.worker.wake()
+        return restored
+
+    def doctor(self, *, repair: bool = True, rebuild: bool = False) -> Checkup:
+        """Check the store, and mend what is derived. With `rebuild`, derive all of that again."""
+        from wellkept.maintenance.doctor import examine
+
+        return examine(self.core, repair=repair, rebuild=rebuild)
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until queued work, such as indexing and learning, is done. This thread helps."""

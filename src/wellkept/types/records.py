@@ -53,6 +53,8 @@ class Entry:
     metadata: dict[str, Any] = field(default_factory=dict)
     at: datetime | None = None
     expires: datetime | None = None
+    conversation: str | None = None
+    """The id of a message's or a summary's conversation."""
     details: dict[str, Any] = field(default_factory=dict)
     """What is particular to the kind, such as a message's role or a skill's files."""
 
