@@ -1,117 +1,111 @@
-"""Builds the prompt block within a budget. Stable parts come first, so that prompt caches hit."""
+"""Chooses what goes into the prompt block for a task."""
 
-from collections.abc import Sequence
+import heapq
+from dataclasses import replace
+from typing import Literal
 
+from sqlalchemy import Connection
+
+from wellkept.access.directory import find_principal
 from wellkept.access.view import View
-from wellkept.context import fence, gather
-from wellkept.context.gather import Item, Standing
-from wellkept.entries import note_index
-from wellkept.entries.caller import Caller
+from wellkept.context import fence, gather, items
+from wellkept.context.block import Block, render
+from wellkept.context.gather import Standing
+from wellkept.context.items import Item
+from wellkept.entries import claims, note_index
+from wellkept.entries.caller import Caller, Core
+from wellkept.entries.outline import Folder
+from wellkept.search.query import Query
 from wellkept.search.selection import Selection
-from wellkept.types.errors import LimitExceeded
-from wellkept.types.records import Context, Hit, Included
-from wellkept.types.results import Results
+from wellkept.types.errors import Forbidden, NotFound
+from wellkept.types.records import Context
 from wellkept.types.text import count_tokens
 
-_MEMORIES = 10
-_HEADINGS = {
-    "profile": "## Organization",
-    "instructions": "## Instructions",
-    "skills": "## Skills\nLoad a skill by name before doing what it covers.",
-    "notes": "## Note index",
-    "summaries": "## Recent conversations",
-    "memories": "## Related memories",
-}
-_DATA = ("notes", "summaries", "memories")
-# Each takes at most this share of what the sections before it left, which keeps room for memories.
-_SHARES = {"skills": 0.3, "notes": 0.4, "summaries": 0.35}
-_OMISSIONS = 28
-"""Tokens kept for the line that says what was left out."""
+_FEWEST_MEMORIES, _MOST_MEMORIES, _BUDGET_FOR_EACH = 10, 50, 400
+_RELATED_SKILLS = 3
+_SKILLS = Selection(frozenset({"skill"}))
 
 
 def context(caller: Caller, task: str | None, budget: int) -> Context:
-    query = caller.core.searcher.analyse(task) if task and task.strip() else None
+    query = analysed(caller, task)
     with caller.reading() as (conn, view):
         view.limits.check("query", len(task or ""))
-        standing = gather.standing(conn, caller.core, view)
-        hits: Results[Hit] = Results()
-        if query is not None and view.memory_on:
-            hits = caller.core.searcher.relevant(conn, view, query, Selection(), _MEMORIES)
-    return compose(view, standing, hits, budget)
+        block, degraded = choose(conn, caller.core, view, query, budget)
+    text, chosen = render(block.sections, block.omitted, budget), block.items()
+    included, memories = [each.entry for each in chosen if each.entry], [each.hit for each in chosen if each.hit]
+    return Context(text, count_tokens(text), included, memories, block.left_out(), degraded)
 
 
-def compose(view: View, standing: Standing, hits: Results[Hit], budget: int) -> Context:
-    block = _Block(budget)
-    block.require("instructions", standing.instructions)
+def preview(caller: Caller, agent: str, task: str | None, budget: int, scope: Literal["workspace"] | None) -> Context:
+    """An agent's rights are always cut down to its person's, so this shows nothing that the person can't read."""
+    with caller.reading() as (conn, view):
+        if not view.is_person:
+            raise Forbidden("Only a person, acting directly, can preview what an agent gets.")
+        if find_principal(conn, view.org_id, "agent", agent) is None:
+            raise NotFound("There is no agent with this label. It appears after its first call or its first grant.")
+    actor = caller.actor
+    narrowed = actor.scope if actor.scope == "off" else scope or actor.scope
+    space = actor.space if narrowed == "workspace" else None
+    as_agent = replace(actor, agent=agent, scope=narrowed, space=space, agent_access="session")
+    return context(replace(caller, actor=as_agent), task, budget)
+
+
+def analysed(caller: Caller, task: str | None) -> Query | None:
+    return caller.core.searcher.analyse(task) if task and task.strip() else None
+
+
+def choose(
+    conn: Connection, core: Core, view: View, query: Query | None, budget: int, *, frozen: bool = False
+) -> tuple[Block, str | None]:
+    """The block, and why its search was degraded if it was. In a `frozen` one, every line stands for one revision."""
+    standing = gather.standing(conn, core, view)
+    limit = min(max(_FEWEST_MEMORIES, budget // _BUDGET_FOR_EACH), _MOST_MEMORIES)
+    offered = {"profile": len(standing.profile), "skills": len(standing.skills), "summaries": len(standing.summaries)}
+    offered |= {"notes": standing.notes.count if standing.notes else 0, "memories": limit}
+    block = Block(budget, standing.instructions, offered)
     block.fit("profile", standing.profile)
     block.fit("skills", standing.skills)
     if standing.notes is not None and standing.notes.count:
-        room = block.room("notes")
-        if room not in standing.indexes:
-            standing.indexes[room] = note_index.render(view, standing.notes, room)
-        index, folded = standing.indexes[room]
-        fitted = block.fit("notes", [Item(index)])
-        block.omitted["notes"] = folded if fitted else standing.notes.count
-    block.fit("summaries", standing.summaries[::-1])
-    kept = block.fit("memories", [gather.memory(hit) for hit in hits])
-    text = block.text()
-    omitted = {section: number for section, number in block.omitted.items() if number}
-    return Context(text, count_tokens(text), block.included(), [hits[index] for index in kept], omitted, hits.degraded)
+        listed = _newest_notes(view, standing.notes, block) if frozen else _index(view, standing, standing.notes, block)
+        block.omitted["notes"] = standing.notes.count - listed
+    block.fit("summaries", standing.summaries)
+    if query is None:
+        return block, None
+    if block.omitted["skills"]:
+        _related_skills(conn, core, view, query, standing, block)
+    if not view.memory_on:
+        return block, None
+    hits = core.searcher.relevant(conn, view, query, Selection(), limit)
+    flagged = claims.flagged_among(conn, view, [hit.id for hit in hits if hit.kind == "claim"])
+    block.fit("memories", [items.memory(hit, flagged=hit.id in flagged) for hit in hits])
+    return block, hits.degraded
 
 
-class _Block:
-    def __init__(self, budget: int) -> None:
-        self._budget = budget
-        self._left = budget - count_tokens(fence.OPEN + fence.CLOSE) - 1 - _OMISSIONS
-        self._sections: dict[str, list[Item]] = {}
-        self.omitted: dict[str, int] = {}
-
-    def room(self, section: str) -> int:
-        return int((self._left - self._overhead(section)) * _SHARES.get(section, 1))
-
-    def require(self, section: str, items: Sequence[Item]) -> None:
-        needed = self._budget - self.room(section) + sum(map(_cost, items))
-        if len(self.fit(section, items)) < len(items):
-            raise LimitExceeded(
-                f"The {section} need {needed:,} tokens, and the budget is {self._budget:,}. "
-                "They are never left out, so raise the budget or shorten them."
-            )
-
-    def fit(self, section: str, items: Sequence[Item]) -> list[int]:
-        """Take whole items while there is room. Returns which were taken."""
-        room, taken = self.room(section), []
-        for number, item in enumerate(items):
-            if (cost := _cost(item)) <= room:
-                room -= cost
-                taken.append(number)
-        if taken:
-            self._left -= self._overhead(section) + sum(_cost(items[number]) for number in taken)
-            self._sections[section] = [items[number] for number in taken]
-        self.omitted[section] = len(items) - len(taken)
-        return taken
-
-    def included(self) -> list[Included]:
-        return [item.entry for section in _HEADINGS for item in self._sections.get(section, ()) if item.entry]
-
-    def text(self) -> str:
-        parts: list[str] = []
-        notice = [fence.DATA_NOTICE]
-        for section, heading in _HEADINGS.items():
-            if body := "\n".join(item.line for item in self._sections.get(section, ())):
-                if section in _DATA:
-                    parts, notice, body = [*parts, *notice], [], fence.fenced(body)
-                parts.append(f"{heading}\n{body}")
-        if left_out := ", ".join(f"{number:,} {section}" for section, number in self.omitted.items() if number):
-            parts.append(f"Left out for space: {left_out}. Search or list for more.")
-        text = "\n".join([fence.OPEN, "\n\n".join(parts), fence.CLOSE]) if parts else ""
-        return text if self._sections or count_tokens(text) <= self._budget else ""
-
-    def _overhead(self, section: str) -> int:
-        frame = _HEADINGS[section] + "\n\n\n"
-        if section in _DATA:
-            frame += fence.fenced("") + ("" if self._sections.keys() & set(_DATA) else fence.DATA_NOTICE + "\n\n")
-        return count_tokens(frame)
+def _index(view: View, standing: Standing, notes: Folder, block: Block) -> int:
+    """Returns how many notes are named."""
+    room = block.room("notes")
+    if (held := standing.indexes.get(room)) is None:
+        index, folded = note_index.render(view, notes, room)
+        standing.indexes.clear()  # Callers may use any number of budgets.
+        held = standing.indexes[room] = Item(fence.defuse(index)), folded
+    return notes.count - held[1] if block.fit("notes", [held[0]]) else 0
 
 
-def _cost(item: Item) -> int:
-    return count_tokens(fence.defuse(item.line) + "\n")
+def _newest_notes(view: View, notes: Folder, block: Block) -> int:
+    leaves = ((leaf, folder) for folder in notes.walk() for leaf in folder.notes)
+    newest = heapq.nlargest(max(block.room("notes"), 0) // 4, leaves, key=lambda pair: pair[0].updated_at)
+    lines = [
+        items.note(leaf.id, leaf.version, view.show_path(folder.space.id, leaf.path), leaf.description)
+        for leaf, folder in newest
+    ]
+    return len(block.fit("notes", lines))
+
+
+def _related_skills(conn: Connection, core: Core, view: View, query: Query, standing: Standing, block: Block) -> None:
+    """Without this, a skill past the end of a long list would never be loaded."""
+    listed = {item.entry.id for item in block.items() if item.entry}
+    hits = core.searcher.relevant(conn, view, query, _SKILLS, 3 * _RELATED_SKILLS)
+    rows = [standing.skill_rows[hit.id] for hit in hits if hit.id in standing.skill_rows and hit.id not in listed]
+    related = [items.skill(row, row.description, "related skills") for row in rows[:_RELATED_SKILLS]]
+    block.omitted["skills"] -= len(block.fit("related skills", related))
+    del block.omitted["related skills"]

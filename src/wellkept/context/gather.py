@@ -1,87 +1,72 @@
-"""Finds what could go into a prompt block."""
+"""Finds the parts of a prompt block that don't depend on the task, and keeps them until they change."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from wellkept.access.sight import sees
 from wellkept.access.view import View
-from wellkept.context import fence
-from wellkept.entries import outline, read
+from wellkept.context import items
+from wellkept.context.items import Item
+from wellkept.entries import outline, read, skills
 from wellkept.entries.caller import Core
 from wellkept.storage.schema.entries import entries
-from wellkept.types.records import Hit, Included
+from wellkept.types.ids import now
 from wellkept.types.vocabulary import Kind
 
 _SUMMARIES = 3
 
 
 @dataclass(frozen=True)
-class Item:
-    line: str
-    entry: Included | None = None
-
-
-@dataclass(frozen=True)
 class Standing:
-    """What doesn't depend on the task."""
-
     profile: list[Item]
     instructions: list[Item]
     skills: list[Item]
+    skill_rows: dict[str, Any]
     summaries: list[Item]
+    """Newest first."""
     notes: outline.Folder | None
-    indexes: dict[int, tuple[str, int]]
-    """The note index as it has been rendered, by budget."""
+    indexes: dict[int, tuple[Item, int]]
+    """The note index as it has been rendered, by budget, with how many notes it gives only as counts."""
+    good_until: datetime | None
 
 
 def standing(conn: Connection, core: Core, view: View) -> Standing:
     stamps = outline.stamps(conn, view)
     slot: dict[str, Any] = view.cached("standing", dict)
     held: tuple[Any, Standing] | None = slot.get("held")
-    if held is None or held[0] != stamps:
+    if held is None or held[0] != stamps or (held[1].good_until is not None and held[1].good_until <= now()):
         held = slot["held"] = stamps, _standing(conn, core, view, list(stamps))
     return held[1]
 
 
-def memory(hit: Hit) -> Item:
-    place = hit.path or f"@{hit.space}"
-    if hit.citation is not None and hit.citation.page is not None:
-        place += f", page {hit.citation.page}"
-    label = f"[{'reviewed claim' if hit.reviewed else hit.kind}, {place}, {hit.at:%Y-%m-%d}, id {hit.id}] "
-    return Item(
-        fence.item(label, hit.text), Included(hit.id, hit.kind, hit.version, "memories", "Related to the task.")
-    )
-
-
 def _standing(conn: Connection, core: Core, view: View, space_ids: list[str]) -> Standing:
-    def rows(kind: Kind, newest: int | None = None) -> list[Any]:
-        found = read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids))
-        found = found.where(entries.c.kind == kind, read.point_lookup(sees(view)))
-        ordered = found.order_by(entries.c.id.desc()).limit(newest)
-        return conn.execute(ordered).all()[::-1] if space_ids else []  # type: ignore[return-value]
+    def of(kind: Kind) -> tuple[Any, ...]:
+        where = entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids), entries.c.kind == kind
+        return *where, read.point_lookup(sees(view))
 
-    def item(row: Any, line: str, section: str, reason: str) -> Item:
-        return Item(line, Included(row.id, row.kind, row.version, section, reason))
+    def rows(kind: Kind) -> list[Any]:
+        found = conn.execute(read.ENTRIES.where(*of(kind)).order_by(entries.c.id))
+        # The rules for everyone come before a person's own.
+        return sorted(found, key=lambda row: view.spaces[row.space_id].private)
 
+    profile, instructions = rows("profile"), rows("instruction")
+    # The system skills are about memory tools, which only an agent whose memory is on has.
+    has_tools = view.agent_id is not None and view.memory_on
+    listed = [row for row in skills.in_use(skills.catalogue(conn, view)).values() if row.space_id or has_tools]
+    # A summary's time is that of its last message, which an import or a rebuild doesn't change.
+    newest = select(entries.c.id).where(*of("summary")).order_by(func.coalesce(*entries.c["at", "updated_at"]).desc())
+    summaries = read.by_ids(conn, view, conn.scalars(newest.limit(_SUMMARIES)).all())
+    summaries.sort(key=lambda row: row.at or row.updated_at, reverse=True)
     return Standing(
-        [
-            item(row, fence.defuse(row.text.strip()), "profile", "The profile always applies.")
-            for row in rows("profile")
-        ],
-        [
-            item(row, fence.item("", row.text), "instructions", "Instructions always apply.")
-            for row in rows("instruction")
-        ],
-        [
-            item(row, fence.item(f"{row.key}: ", row.description or ""), "skills", "Every skill is listed.")
-            for row in rows("skill")
-        ],
-        [
-            item(row, fence.item(f"[{row.updated_at:%Y-%m-%d}] ", row.text), "summaries", "A recent conversation.")
-            for row in rows("summary", _SUMMARIES)
-        ],
+        [items.profile(row) for row in profile],
+        [items.instruction(row) for row in instructions],
+        [items.skill(row, row.description) for row in listed],
+        {row.id: row for row in listed},
+        [items.summary(row, row.at or row.updated_at) for row in summaries],
         outline.folder_at(conn, core, view, "") if view.memory_on else None,
         {},
+        min((row.expires for row in (*profile, *instructions, *listed, *summaries) if row.expires), default=None),
     )

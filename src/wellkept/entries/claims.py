@@ -44,8 +44,9 @@ def described(conn: Connection, view: View, rows: Sequence[Entry]) -> list[Claim
     ]
 
 
-def by_ids(conn: Connection, view: View, ids: Sequence[str]) -> list[Claim]:
-    return described(conn, view, [read.to_entry(view, row) for row in read.by_ids(conn, view, ids)]) if ids else []
+def flagged_among(conn: Connection, view: View, ids: Sequence[str]) -> set[str]:
+    found = [read.to_entry(view, row) for row in read.by_ids(conn, view, ids)]
+    return {claim.id for claim in described(conn, view, found) if claim.flagged} if found else set()
 
 
 def listing(

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Select, and_, exists, false, or_, select
+from sqlalchemy import Connection, Select, and_, bindparam, exists, false, or_, select
 
 from wellkept.access.rights import REVIEWER
 from wellkept.access.sight import Clause, granted
@@ -56,6 +56,7 @@ _HAS_STATUS: dict[ProposalStatus, Clause] = {
     "activated": and_(_ACTIVATED, ~_UNDONE),
     "undone": and_(or_(_PROPOSED, _ACTIVATED), _UNDONE),
 }
+_ENTRY = read.ENTRIES.where(entries.c.org_id == bindparam("org"), entries.c.id == bindparam("entry"))
 ROWS = (
     read.with_authors(select(revisions).join_from(revisions, entries, OF_ENTRY))
     .join(spaces, and_(spaces.c.org_id == entries.c.org_id, spaces.c.id == entries.c.space_id))
@@ -97,10 +98,20 @@ def listing(
     return Page(found, found[-1].id if len(rows) > limit else None)
 
 
+def waiting(conn: Connection, view: View, which: Clause, cursor: str | None, limit: int) -> list[Any]:
+    pending = _visible(view).where(which, read.point_lookup(_HAS_STATUS["pending"]))
+    return list(islice(_in_sight(conn, view, pending, cursor, limit), limit))
+
+
 def count_pending(conn: Connection, view: View) -> int:
-    waiting = _listed(view).where(_HAS_STATUS["pending"])
-    needed = waiting.selected_columns["id", "path", "space_id", "entry_path_key", "person_id", "agent_id"]
-    return sum(1 for _ in _in_sight(conn, view, waiting.with_only_columns(*needed), size=10_000))
+    pending = _listed(view).where(_HAS_STATUS["pending"])
+    needed = pending.selected_columns["id", "path", "space_id", "entry_path_key", "person_id", "agent_id"]
+    return sum(1 for _ in _in_sight(conn, view, pending.with_only_columns(*needed), size=10_000))
+
+
+def entry_of(conn: Connection, row: Any) -> Any:
+    """The entry of a revision that the actor has found, as a row of `read.ENTRIES`."""
+    return conn.execute(_ENTRY, {"org": row.org_id, "entry": row.entry_id}).one()
 
 
 def space_of(row: Any) -> Space:

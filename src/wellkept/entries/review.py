@@ -17,7 +17,7 @@ from wellkept.entries.policy import needs_reviewer
 from wellkept.entries.receipts import receipt_for
 from wellkept.entries.write import write
 from wellkept.storage.schema.access import grants, principals, spaces
-from wellkept.storage.schema.entries import entries, revisions
+from wellkept.storage.schema.entries import revisions
 from wellkept.types.errors import Conflict, Forbidden
 from wellkept.types.ids import now
 from wellkept.types.proposals import Proposal
@@ -48,15 +48,18 @@ def reject(caller: Caller, proposal_id: str, note: str | None) -> Proposal:
     with caller.writing() as (conn, view):
         check_remark(note, "note", view.limits)
         row = _pending(conn, view, proposal_id)
-        if not proposals.reviews(view, row) and not proposals.is_author(view, row):
-            raise _not_a_reviewer(row)
-        ids = [row.id, *(fact.id for fact in validation.going_with(conn, view, row))]
-        decision = {"state": "rejected", "reviewer_id": view.person_id, "review_note": note or "", "decided_at": now()}
-        if not conn.execute(_update(view, ids).where(revisions.c.state == "pending").values(decision)).rowcount:
-            raise Conflict("Someone decided this proposal a moment ago. Read it again.")
-        audit.record(conn, view, f"{row.kind}.reject", row.entry_id, row.space_id)
+        turn_down(conn, view, row, note)
         cited = evidence.of_revisions(conn, view, [row.id])[row.id]
         return proposals.to_proposal(view, proposals.find(conn, view, row.id), cited)
+
+
+def turn_down(conn: Connection, view: View, row: Any, note: str | None) -> None:
+    """Whoever sees a proposal, as its reviewer or its author, may."""
+    ids = [row.id, *(fact.id for fact in validation.going_with(conn, view, row))]
+    decision = {"state": "rejected", "reviewer_id": view.person_id, "review_note": note or "", "decided_at": now()}
+    if not conn.execute(_update(view, ids).where(revisions.c.state == "pending").values(decision)).rowcount:
+        raise Conflict("Someone decided this proposal a moment ago. Read it again.")
+    audit.record(conn, view, f"{row.kind}.reject", row.entry_id, row.space_id)
 
 
 def plan_approval(conn: Connection, view: View, row: Any) -> list[Change]:
@@ -130,7 +133,7 @@ def _pass_to_reviewers(caller: Caller, proposal_id: str, digest: str) -> Receipt
 
 
 def _applying(conn: Connection, view: View, row: Any) -> Change:
-    entry = conn.execute(read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.id == row.entry_id)).one()
+    entry = proposals.entry_of(conn, row)
     space, content = proposals.space_of(row), Content.of(row)
     base = Base(entry.id, entry.kind, space, entry.status, row.base_version, Content.of(entry))
     keys = [row.key] if row.kind == "fact" and row.action == "save" and row.key else []

@@ -143,7 +143,7 @@ def load(caller: Caller, name: str, file: str | None) -> FullSkill:
     if file is not None:
         with caller.reading() as (conn, view):
             return in_full(conn, view, find(conn, view, name), file)
-    with caller.writing() as (conn, view):
+    with caller.writing(exclusive=False) as (conn, view):
         row = find(conn, view, name)
         caller.core.database.lock(conn, f"skill loads:{view.org_id}:{row.id}")
         key = {"org_id": view.org_id, "entry_id": row.id}

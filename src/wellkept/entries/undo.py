@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,7 +12,7 @@ from wellkept.entries import evidence, folders, notes, proposals, read, review
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Base, Change, Content
 from wellkept.entries.validation import REMOVALS, revision_at
-from wellkept.entries.write import Planner, write
+from wellkept.entries.write import Planner, Step, write
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.errors import Conflict, Forbidden
@@ -24,7 +25,9 @@ def undo_proposal(caller: Caller, proposal_id: str) -> Receipt:
         row = proposals.find(conn, view, proposal_id)
         if row.state != "applied":
             raise Conflict("This proposal was never applied, so there is nothing to undo. Reject it if it is waiting.")
-        if row.version != row.entry_version:
+        if row.undone:
+            raise Conflict("This has been undone already.")
+        if not stands(conn, view, row):
             raise Conflict(f"The {row.kind} has changed since, so nothing was undone. Restore the version you want.")
         return plan_reversal(conn, view, row)
 
@@ -32,22 +35,33 @@ def undo_proposal(caller: Caller, proposal_id: str) -> Receipt:
 
 
 def require_person(view: View) -> None:
-    if not view.is_person:
-        raise Forbidden("Only a person, acting directly, can undo. Ask your user.")
+    if not view.is_person or view.actor.read_only:
+        raise Forbidden("Only a person, acting directly and able to write, can undo. Ask your user.")
+
+
+def stands(conn: Connection, view: View, row: Any) -> bool:
+    """Whether the entry is as this revision left it: nothing came after, or what did has been undone."""
+    if row.version == row.entry_version:
+        return True
+    then, current = (revision_at(conn, view, row.entry_id, version) for version in (row.version, row.entry_version))
+    same = Content.of(then) == Content.of(current) and (then.action in REMOVALS) == (current.action in REMOVALS)
+    return same and current.source_kind == proposals.UNDO
 
 
 def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
     """Put an entry back as it was before `first`, a row of `proposals.ROWS`. A note's filed facts follow it."""
-    entry = conn.execute(read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.id == first.entry_id)).one()
+    entry = proposals.entry_of(conn, first)
     space = proposals.space_of(first)
     base = Base(entry.id, entry.kind, space, entry.status, entry.version, Content.of(entry))
-    earlier = revision_at(conn, view, entry.id, first.version - 1)
+    earlier = revision_at(conn, view, entry.id, first.version - 1) if first.version > 1 else None
     options: dict[str, Any] = {"named": True, "source": Source(proposals.UNDO, first.id)}
 
     def filed(status: str) -> list[Base]:
-        facts = folders.filed(conn, view, [entry], status)
+        facts = folders.filed(conn, view, [entry], status) if entry.kind == "note" else []
         return [read.to_base(view, f) for f in facts if status == "active" or f.updated_at == entry.updated_at]
 
+    if earlier is not None and earlier.path and not view.rank(space.id, Content.of(earlier).path_key):
+        raise Forbidden("It came from a folder that you can't read. Ask someone who can.")
     if earlier is None or earlier.action in REMOVALS:
         action = "archive" if earlier is None else earlier.action
         return [Change.to(each, action, **options) for each in (base, *filed("active"))]
@@ -63,13 +77,17 @@ def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
     ]
 
 
-def write_as_reviewer(caller: Caller, plan: Planner, **options: Any) -> list[Receipt]:
+def write_as_reviewer(caller: Caller, plan: Planner, *later: Planner, then: Step | None = None) -> list[Receipt]:
     """Whatever needs review is approved in the same step, if this person could approve it."""
     planned: list[Change] = []
 
     def planning(conn: Connection, view: View) -> Sequence[Change]:
         planned[:] = plan(conn, view)
         return planned
+
+    def noting(planner: Planner, conn: Connection, view: View) -> Sequence[Change]:
+        planned.extend(changes := planner(conn, view))
+        return changes
 
     def approving(conn: Connection, view: View) -> list[Change]:
         undone = {change.source.ref for change in planned if change.source}
@@ -86,5 +104,5 @@ def write_as_reviewer(caller: Caller, plan: Planner, **options: Any) -> list[Rec
         approvable = (row for row in rows if row.parent_id not in ids and review.may_approve_own(view, row))
         return [change for row in approvable for change in review.plan_approval(conn, view, row)]
 
-    latest = {receipt.id: receipt for receipt in write(caller, planning, approving, **options).receipts}
-    return list(latest.values())
+    written = write(caller, planning, *(partial(noting, planner) for planner in later), approving, then=then)
+    return list({receipt.id: receipt for receipt in written.receipts}.values())

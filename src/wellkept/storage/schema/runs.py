@@ -34,6 +34,7 @@ run_snapshots = Table(
     Column("person_id", Key),
     Column("selected", Json, nullable=False),  # ids, versions and offsets, in the prompt's order
     Column("omitted", Json, nullable=False),
+    Column("budget", Integer, nullable=False),
     Column("degraded", Key),
 )
 
