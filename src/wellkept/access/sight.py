@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
-from sqlalchemy import ColumnElement, FromClause, Select, and_, bindparam, false, or_, select
+from sqlalchemy import ColumnElement, FromClause, Select, and_, bindparam, false, literal_column, or_, select
 
 from wellkept.access.view import Opening, Reach, View
 from wellkept.storage.database import chunks
@@ -11,30 +12,38 @@ from wellkept.storage.schema.columns import Time
 from wellkept.storage.schema.conversations import conversations
 from wellkept.storage.schema.entries import entries, overrides
 from wellkept.types.ids import now
+from wellkept.types.vocabulary import Kind
 
 Clause = ColumnElement[bool]
 
 # Read when a statement runs, so that statements can be kept.
 NOW = bindparam("now", callable_=now, type_=Time())
+_SHARED, _OWN = entries.alias("shared"), entries.alias("own")
 
 
 def sees(view: View, *, archived: bool = False) -> Clause:
     """Grants, archive, expiry and overrides. With `archived`, a person also sees what is put away; no agent does."""
     if archived and view.agent_id is None:
         return view.cached("sees archived", lambda: ever_saw(view))
-    return view.cached("sees", lambda: _sees(view))
+    return view.cached("sees", lambda: _current(view, _granted(view)))
 
 
 def ever_saw(view: View) -> Clause:
     """The grants alone. Only for restoring, where the actor names an entry that it may write."""
-    return and_(granted(view.org_id, view.openings), entries.c.status != "proposed")
+    return _applied(_granted(view))
+
+
+def sees_within(view: View, space_id: str, *, archived: bool = False) -> Clause:
+    """`sees` for one space, which is far shorter for an actor with many grants."""
+    clause = granted(view.org_id, (opening for opening in view.openings if opening.space_id == space_id))
+    return _applied(clause) if archived and view.agent_id is None else _current(view, clause)
 
 
 def granted(org_id: str, openings: Iterable[Opening]) -> Clause:
-    alike: dict[Opening, list[str]] = defaultdict(list)
+    alike: dict[tuple[frozenset[Kind], Reach | None], list[Opening]] = defaultdict(list)
     for opening in openings:
-        alike[Opening("", opening.kinds, opening.folders, opening.reach)].append(opening.space_id)
-    return and_(entries.c.org_id == org_id, _any([_opening(org_id, *group) for group in alike.items()]))
+        alike[opening.kinds, opening.reach].append(opening)
+    return and_(entries.c.org_id == org_id, _any([_alike(org_id, group) for group in alike.values()]))
 
 
 def live(table: FromClause = entries) -> Clause:
@@ -44,15 +53,8 @@ def live(table: FromClause = entries) -> Clause:
 
 def overridden(view: View) -> Select[str]:
     """The ids of the facts that this actor's private layers replace or hide."""
-    shared, own = entries.alias("shared"), entries.alias("own")
-    return (
-        select(overrides.c.shared_id)
-        .join(shared, and_(shared.c.org_id == overrides.c.org_id, shared.c.id == overrides.c.shared_id))
-        .outerjoin(own, and_(own.c.org_id == overrides.c.org_id, own.c.id == overrides.c.entry_id))
-        .where(overrides.c.org_id == view.org_id, overrides.c.space_id.in_(view.layers))
-        # Once the shared fact changes, the actor sees both.
-        .where(shared.c.version == overrides.c.shared_version, or_(overrides.c.entry_id.is_(None), live(own)))
-    )
+    own_layers = overrides.c.org_id == view.org_id, overrides.c.space_id.in_(view.layers)
+    return view.cached("overridden", lambda: _overrides_in_force().where(*own_layers))
 
 
 def under(folder_key: str) -> Clause:
@@ -72,21 +74,57 @@ def reaches(view: View) -> Clause:
     return and_(conversations.c.org_id == view.org_id, _any(clauses))
 
 
-def _sees(view: View) -> Clause:
-    clause = and_(granted(view.org_id, view.openings), live())
-    return and_(clause, entries.c.id.not_in(overridden(view))) if view.layers else clause
+@cache
+def _overrides_in_force() -> Select[str]:
+    return (
+        select(overrides.c.shared_id)
+        .join(_SHARED, and_(_SHARED.c.org_id == overrides.c.org_id, _SHARED.c.id == overrides.c.shared_id))
+        .outerjoin(_OWN, and_(_OWN.c.org_id == overrides.c.org_id, _OWN.c.id == overrides.c.entry_id))
+        # Once the shared fact changes, the actor sees both.
+        .where(_SHARED.c.version == overrides.c.shared_version, or_(overrides.c.entry_id.is_(None), live(_OWN)))
+    )
 
 
-def _opening(org_id: str, opening: Opening, space_ids: list[str]) -> Clause:
-    clauses: list[Clause] = [entries.c.space_id.in_(space_ids), entries.c.kind.in_(sorted(opening.kinds))]
-    if opening.folders is not None:
-        clauses.append(_any([under(folder) for folder in opening.folders]))
-    if opening.reach is not None:
-        reached = select(conversations.c.id).where(
-            conversations.c.org_id == org_id, conversations.c.space_id.in_(space_ids), _reach(opening.reach)
+def _granted(view: View) -> Clause:
+    return view.cached("granted", lambda: granted(view.org_id, view.openings))
+
+
+def _applied(clause: Clause) -> Clause:
+    return and_(clause, entries.c.status != "proposed")
+
+
+def _current(view: View, clause: Clause) -> Clause:
+    return and_(clause, live(), *([entries.c.id.not_in(overridden(view))] if view.layers else []))
+
+
+def _alike(org_id: str, openings: Sequence[Opening]) -> Clause:
+    """Openings with the same kinds and reach."""
+    whole = [opening.space_id for opening in openings if opening.folders is None]
+    places: list[Clause] = [_among(entries.c.space_id, whole)] if whole else []
+    places += [
+        and_(entries.c.space_id == opening.space_id, _any([under(folder) for folder in opening.folders]))
+        for opening in openings
+        if opening.folders is not None
+    ]
+    clauses = [_any(places), _of_kinds(openings[0].kinds)]
+    if (reach := openings[0].reach) is not None:
+        held = _among(conversations.c.space_id, [opening.space_id for opening in openings])
+        clauses.append(
+            entries.c.conversation_id.in_(
+                select(conversations.c.id).where(conversations.c.org_id == org_id, held, _reach(reach))
+            )
         )
-        clauses.append(entries.c.conversation_id.in_(reached))
     return and_(*clauses)
+
+
+@cache
+def _of_kinds(kinds: frozenset[Kind]) -> Clause:
+    # Written into the statement, since a list of parameters is expanded again each time that it runs.
+    return entries.c.kind.in_([literal_column(f"'{kind}'") for kind in sorted(kinds)])
+
+
+def _among(column: ColumnElement[str], values: Sequence[str]) -> Clause:
+    return column == values[0] if len(values) == 1 else column.in_(values)
 
 
 def _reach(reach: Reach) -> Clause:

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, bindparam, select
 
 from wellkept.access.actor import Actor
-from wellkept.access.directory import AnyRow, FirstUse, identify
+from wellkept.access.directory import AnyRow, identify
 from wellkept.access.resolve import resolve
 from wellkept.access.view import View
 from wellkept.storage.database import Database
@@ -43,13 +43,9 @@ class Views:
         return view
 
     def introduce(self, actor: Actor) -> None:
-        try:
-            with self._database.read() as conn:
-                identify(conn, actor)
-        except FirstUse:
-            with self._database.write() as conn:
-                self._database.lock(conn, f"directory:{actor.org}")
-                identify(conn, actor, create=True)
+        with self._database.write() as conn:
+            self._database.lock(conn, f"directory:{actor.org}")
+            identify(conn, actor, create=True)
 
     def clear(self) -> None:
         self._views.clear()

@@ -1,11 +1,12 @@
 """Reads entries and revisions through the access predicate."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Select, and_, bindparam, select
 
-from wellkept.access.sight import Clause, ever_saw, live, sees
+from wellkept.access.sight import Clause, ever_saw, live, sees, sees_within
 from wellkept.access.view import View
 from wellkept.entries.change import Base, Content
 from wellkept.search.selection import Selection
@@ -16,6 +17,7 @@ from wellkept.types.errors import Conflict, NotFound
 from wellkept.types.ids import now
 from wellkept.types.records import Entry, Revision, Source
 from wellkept.types.results import Page
+from wellkept.types.vocabulary import Kind
 
 _person, _agent = principals.alias("person"), principals.alias("agent")
 
@@ -39,6 +41,11 @@ ENTRIES = with_authors(
 """Rows for `to_entry` and `to_base`. Always add the access predicate."""
 _REVISIONS = with_authors(select(revisions)).where(
     revisions.c.org_id == bindparam("org"), revisions.c.entry_id == bindparam("entry"), revisions.c.state == "applied"
+)
+_ANY_OF_KIND = (
+    select(entries.c.id)
+    .filter_by(org_id=bindparam("org"), space_id=bindparam("space"), kind=bindparam("kind"))
+    .limit(1)
 )
 
 
@@ -105,21 +112,21 @@ def listing(
 ) -> Page[Entry]:
     """Newest first. With `archived`, only what is put away."""
     # Each space and kind is read in index order, so a page costs the same however long the list is.
-    parts = {(o.space_id, kind) for o in view.openings for kind in o.kinds & selection.kinds}
-    visible = and_(sees(view, archived=archived), selection.of_entries(), *([~live()] if archived else []))
-    newest = (
-        select(entries.c.id)
-        .where(entries.c.org_id == view.org_id, entries.c.space_id == bindparam("space"))
-        .where(entries.c.kind == bindparam("kind"), entries.c.id < (cursor or "~"), point_lookup(visible))
-        .order_by(entries.c.id.desc())
-        .limit(limit + 1)
-    )
-    ids = [
-        entry_id
-        for space_id, kind in parts
-        if selection.space_id in (None, space_id)
-        for entry_id in conn.scalars(newest, {"space": space_id, "kind": kind})
-    ]
+    kinds: dict[str, set[Kind]] = defaultdict(set)
+    for opening in view.openings:
+        if selection.space_id in (None, opening.space_id):
+            kinds[opening.space_id] |= opening.kinds & selection.kinds
+    wanted = and_(selection.of_entries(), *([~live()] if archived else []))
+    ids: list[str] = []
+    for space_id, kind in _held(conn, view, kinds):
+        newest = (
+            select(entries.c.id)
+            .filter_by(org_id=view.org_id, space_id=space_id, kind=kind)
+            .where(
+                entries.c.id < (cursor or "~"), point_lookup(sees_within(view, space_id, archived=archived) & wanted)
+            )
+        )
+        ids += conn.scalars(newest.order_by(entries.c.id.desc()).limit(limit + 1))
     ids.sort(reverse=True)
     rows = sorted(by_ids(conn, view, ids[:limit], archived=archived), key=lambda row: row.id, reverse=True)
     return Page([to_entry(view, row) for row in rows], ids[limit - 1] if len(ids) > limit else None)
@@ -224,6 +231,16 @@ def to_revision(row: Any, path: str | None) -> Revision:
         tags=row.tags or [],
         metadata=row.metadata or {},
     )
+
+
+def _held(conn: Connection, view: View, kinds: dict[str, set[Kind]]) -> list[tuple[str, Kind]]:
+    """The pairs of space and kind that have any entry."""
+    return [
+        (space_id, kind)
+        for space_id, each in kinds.items()
+        for kind in each
+        if conn.execute(_ANY_OF_KIND, {"org": view.org_id, "space": space_id, "kind": kind}).first()
+    ]
 
 
 def _where_in(conn: Connection, view: View, column: str, values: Sequence[str], archived: bool) -> Iterator[Any]:

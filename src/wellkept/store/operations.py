@@ -115,7 +115,12 @@ def operation(*, writes: bool = False, local: bool = False) -> Callable[[Method]
             if (key := arguments.get("idempotency_key")) is not None:
                 check_label(key, "idempotency key")
                 self = self._rebound(once=Once(key, _fingerprint(name, declared, arguments)))
-            return function(self, **arguments)
+            result = function(self, **arguments)
+            if isinstance(self._binding, Caller) and self._binding.actor.run is not None:
+                from wellkept.context import sightings
+
+                sightings.record(self._binding, result)
+            return result
 
         call.operation = declared  # type: ignore[attr-defined]
         return cast(Method, call)
