@@ -80,6 +80,14 @@ class View:
         """Whether a person is acting directly and in their own scope, rather than inside one session or run."""
         return self.is_person and self.actor.scope == "user" and self.actor.run is None
 
+    @property
+    def handle(self) -> str:
+        """One agent serves many sessions, and a run belongs to the one that started it."""
+        actor = self.actor
+        return self.keyed_hash(
+            "run", self.home.id, self.history.id, actor.scope, actor.session or "", actor.agent_access
+        )
+
     def rank(self, space_id: str, path_key: str | None = None) -> int:
         return rank_at(self.rights[space_id], path_key) if space_id in self.rights else NONE
 

@@ -38,7 +38,11 @@ class Views:
         if view is None or conn.scalar(_EPOCH, {"org": view.org_id}) != view.epoch:
             view = resolve(conn, actor, None if run is None else run.policy)
             self._views.put(actor, view)
-        if run is not None and (run.person_id, run.agent_id) != (view.person_id, view.agent_id):
+        if run is not None and (run.person_id, run.agent_id, run.handle) != (
+            view.person_id,
+            view.agent_id,
+            view.handle,
+        ):
             raise _no_run()
         return view
 

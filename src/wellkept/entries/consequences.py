@@ -13,8 +13,6 @@ from wellkept.storage import jobs
 from wellkept.storage.schema.entries import entries, overrides, revisions
 from wellkept.types.records import Receipt
 
-_UPKEEP = (claim_upkeep, link_upkeep, summary_upkeep)
-
 
 def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change, Receipt]]) -> bool:
     """Returns whether a job was queued."""
@@ -29,13 +27,13 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
             conn.execute(mine.values(entry_id=None))
     for space_id in {change.space.id for change, _ in applied if change.kind == "instruction" and not change.removes}:
         _check_instructions_fit(conn, view, space_id)
-    queued = [upkeep.after_applying(conn, view, applied) for upkeep in _UPKEEP]
+    queued = [upkeep.after_applying(conn, view, applied) for upkeep in (link_upkeep, summary_upkeep)]
     return _tell_reviewers(conn, view, written) or any(queued)
 
 
 def before_erasing(conn: Connection, view: View, rows: Sequence[Any]) -> None:
     """Runs while the entries' revisions and evidence can still be read."""
-    for upkeep in _UPKEEP:
+    for upkeep in (claim_upkeep, link_upkeep, summary_upkeep):
         upkeep.before_erasing(conn, view, rows)
 
 
