@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import subprocess
 from contextlib import asynccontextmanager
 
 import anyio
-from mcp import Client, StdioServerParameters
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import Implementation
 
 from tests.support.commands import WELLKEPT, run_json
@@ -44,20 +46,22 @@ def test_a_note_saved_by_one_process_is_found_by_another(location, store):
 
 def test_tools_have_plain_short_schemas_and_coerce_by_declared_type(location, store):
     async def session():
-        async with connected(location, env={"PYTHONIOENCODING": "cp1252"}) as client:
+        async with connected(location, "--project", "orvane", env={"PYTHONIOENCODING": "cp1252"}) as client:
             assert "memory_context" in client.instructions
             tools = (await client.list_tools()).tools
             listed = json.dumps([tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools])
             assert len(listed) < 9_000
             assert "anyOf" not in listed and "$ref" not in listed
             assert all(tool.input_schema["type"] == "object" and tool.annotations for tool in tools)
-            await call(client, "memory_save", text="[1,2]", tags='["ops"]')
+            await call(client, "memory_save", text="[1,2]", tags='["ops"]', personal="true")
             await call(client, "memory_save", text="仓库周五盘点 🙂")
             assert "仓库周五盘点 🙂" in await call(client, "memory_search", query="盘点", limit="5")
             assert "NUL" in await call(client, "memory_save", failing=True, text="a\x00b")
             assert "no argument 'user'" in await call(client, "memory_save", failing=True, text="x", user="other")
             refusal = await call(client, "memory_save", failing=True, text="DB_PASSWORD=tulip-harbor-91")
             assert "password" in refusal and "tulip" not in refusal
+            with pytest.raises(MCPError, match="no tool named"):
+                await client.call_tool("memory_erase", {})
 
     anyio.run(session)
     assert [(fact.text, fact.tags) for fact in store.owner().list(tags=["ops"])] == [("[1,2]", ["ops"])]
@@ -111,3 +115,30 @@ def test_a_slow_and_noisy_encoder_does_not_hold_up_the_server(location):
             assert "Dock 4 opens at 6" in found and "keywords only" in found
 
     anyio.run(session)
+
+
+def test_broken_unicode_gets_a_clear_error_and_the_server_lives(location, keyword_store):
+    command, settings = [*WELLKEPT, "--store", location, "mcp"], os.environ | {"WELLKEPT_ENCODER": "none"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=settings) as server:
+
+        def send(message):
+            server.stdin.write(b'{"jsonrpc": "2.0", %s}\n' % message)
+            server.stdin.flush()
+
+        def save(text):
+            send(
+                b'"id": 2, "method": "tools/call", "params": {"name": "memory_save", "arguments": {"text": "%s"}}'
+                % text
+            )
+            return json.loads(server.stdout.readline())["result"]
+
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+        send(b'"id": 1, "method": "initialize", "params": %s' % json.dumps(hello).encode())
+        assert json.loads(server.stdout.readline())["result"]["protocolVersion"] == "2025-06-18"
+        send(b'"method": "notifications/initialized"')
+        for broken in (rb"Half \ud83d", "Café".encode("cp1252")):
+            result = save(broken)
+            assert result["isError"] and "not valid Unicode" in result["content"][0]["text"]
+        assert not save(rb"Whole \ud83d\ude42")["isError"]
+    assert server.returncode == 0
+    assert [fact.text for fact in keyword_store.owner().list()] == ["Whole 🙂"]

@@ -6,6 +6,7 @@ import typer
 
 import wellkept
 from wellkept.cli.session import Session
+from wellkept.types.errors import Invalid
 from wellkept.types.text import check_label
 
 if TYPE_CHECKING:
@@ -27,9 +28,7 @@ def mcp(
 ) -> None:
     """Serve MCP on standard input and output."""
     session = Session.of(ctx)
-    for what, label in (("agent", agent), ("project", project)):
-        if label is not None:
-            check_label(label, what)
+    check_labels(session, agent=agent, project=project)
 
     def bind(store: "Store", client: str) -> "Toolbox":
         from wellkept.access.actor import Actor
@@ -57,3 +56,13 @@ def mcp(
     from wellkept.mcp.stdio import serve
 
     serve(lambda: wellkept.open(session.location), bind)
+
+
+def check_labels(session: Session, *, project: str | None, agent: str | None = None) -> None:
+    """Now, since a client shows little of why a server that it started has failed."""
+    if project is not None and session.session is not None:
+        raise Invalid("A project is a session of its own. Give --project or --session, not both.")
+    labels = {"org": session.org, "workspace": session.workspace, "user": session.user, "session": session.session}
+    for what, label in (labels | {"project": project, "agent": agent}).items():
+        if label is not None:
+            check_label(label, what)

@@ -1,0 +1,1 @@
+"""Adds Wellkept to the configuration of MCP clients, and takes it out again."""
