@@ -44,6 +44,11 @@ def find(conn: Connection, view: View, document: str) -> Any:
     raise NotFound(f"There is no document at {one_line(document, 200)}. List the documents, or search for it.")
 
 
+def status_of(conn: Connection, view: View, entry_id: str) -> str | None:
+    named = select(entries.c.status).filter_by(org_id=view.org_id, id=entry_id)
+    return conn.scalar(named.where(read.point_lookup(sees(view, archived=True))))
+
+
 def listing(conn: Connection, view: View, folder: str, cursor: str | None, limit: int) -> Page[Document]:
     """In order of path. With no folder, those of every space."""
     space, inside, named = view.locate(folder)

@@ -1,3 +1,3 @@
 """Files, folders and other places that entries come from."""
 
-JOBS: dict[str, str] = {}
+JOBS = {"sync": "wellkept.sources.sync:sync_job"}

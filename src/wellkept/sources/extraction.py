@@ -22,12 +22,16 @@ _FORMATS = {
     ".md": "markdown", ".markdown": "markdown", ".txt": "text", ".text": "text",
 }  # fmt: skip
 SUFFIXES = (".pdf", *_OFFICE, *_FORMATS)
-"""What is picked out of a folder. A file that is added by name may be any kind of text."""
 
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # Each parser may take its full share of memory, so only a few run at once.
 _turns = threading.BoundedSemaphore(min(os.cpu_count() or 1, 4))
+
+
+def is_document(file: str) -> bool:
+    """Whether to pick this file out of a folder. Office keeps a ~$ lock file next to each open document."""
+    return file.lower().endswith(SUFFIXES) and not paths.name(file).startswith((".", "~$"))
 
 
 def extract(data: bytes, name: str, limits: Limits) -> Extracted:

@@ -17,6 +17,7 @@ from wellkept.types.text import one_line
 # Ligatures and Arabic letter shapes, which nobody types into a search.
 _GLYPHS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _SECTION_NUMBER = re.compile(r"^(?:\d+|[A-Z])(?:\.\d+)*\.? ")
+_TITLE_LINES = 3
 
 
 def read(data: bytes, limits: Limits) -> Extracted:
@@ -54,12 +55,15 @@ def _bookmarks(document: pdfium.PdfDocument) -> dict[int, dict[str, int]]:
 
 
 def _with_headings(text: str, levels: dict[str, int]) -> str:
+    """Marks the lines that the page's bookmarks name. A long title takes several lines."""
     if not levels:
         return text
     lines = text.split("\n")
-    for number, line in enumerate(lines):
-        if line.strip() and (level := levels.pop(_bare(line), None)):
-            lines[number] = f"{'#' * level} {line.strip()}"
+    for span in range(1, _TITLE_LINES + 1):
+        for number in range(len(lines)):
+            title = " ".join(lines[number : number + span]).strip()
+            if title and (level := levels.pop(_bare(title), None)):
+                lines[number : number + span] = [f"{'#' * level} {title}"]
     return "\n".join(lines)
 
 

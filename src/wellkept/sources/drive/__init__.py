@@ -1,0 +1,1 @@
+"""Google Drive as a source, through version 3 of its API."""
