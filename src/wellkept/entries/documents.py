@@ -46,7 +46,8 @@ def find(conn: Connection, view: View, document: str) -> Any:
 
 def status_of(conn: Connection, view: View, entry_id: str) -> str | None:
     named = select(entries.c.status).filter_by(org_id=view.org_id, id=entry_id)
-    return conn.scalar(named.where(read.point_lookup(sees(view, archived=True))))
+    status: str | None = conn.scalar(named.where(read.point_lookup(sees(view, archived=True))))
+    return status
 
 
 def listing(conn: Connection, view: View, folder: str, cursor: str | None, limit: int) -> Page[Document]:

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from wellkept.access.sight import ever_saw, sees
 from wellkept.access.spaces import Space
@@ -17,18 +16,25 @@ from wellkept.entries.change import Change
 from wellkept.entries.write import write
 from wellkept.sources import files
 from wellkept.sources.batches import store_or_skip
+from wellkept.sources.mirrors import Mirror, Mirrored
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries
 from wellkept.types import paths
-from wellkept.types.errors import Error, Invalid
+from wellkept.types.errors import Invalid
+from wellkept.types.ids import digest
 from wellkept.types.inputs import FactInput
+from wellkept.types.records import Receipt
 from wellkept.types.transfers import Progress, Transfer
 
 FILE = "wellkept-facts.jsonl"
 _BATCH = 1_000
 
-Line = tuple[str, FactInput, str]
-"""Where it is, the fact, and the id that it had."""
+
+class _Line(NamedTuple):
+    place: str
+    fact: FactInput
+    old_id: str
+    digest: str
 
 
 def export_facts(conn: Connection, view: View, space: Space) -> bytes:
@@ -44,56 +50,66 @@ def export_facts(conn: Connection, view: View, space: Space) -> bytes:
     return "".join(lines).encode()
 
 
-def import_facts(caller: Caller, file: Path, space: str | None, report: Transfer, progress: Progress | None) -> None:
+def import_facts(
+    caller: Caller, data: bytes, space: str | None, mirror: Mirror, report: Transfer, progress: Progress | None
+) -> None:
     """Adds the facts that the space lacks. One that it has, or had, stays as it is."""
+    # A fact gets a new id here, so only this shows that a line's fact has since been corrected or archived.
+    by_line = mirror.part(FILE)
+    with caller.reading() as (conn, _):
+        imported = by_line.load(conn)
 
-    def store(batch: Sequence[Line]) -> None:
-        differing: set[str] = set()
+    def store(batch: Sequence[_Line]) -> None:
+        taken: dict[str, _Line] = {}
 
         def plan(conn: Connection, view: View) -> list[Change]:
-            changes = facts.plan_saves(conn, view, [item for _, item, _ in batch], space)
+            changes = facts.plan_saves(conn, view, [line.fact for line in batch], space)
             if len({change.identity for change in changes}) < len(changes):
                 raise Invalid("These lines repeat a fact.")  # Halving the batch puts them in separate ones.
-            same_id = entries.c.id.in_([old_id for _, _, old_id in batch]) & (
-                entries.c.space_id == view.space(space).id
-            )
-            earlier = {row.id for row in conn.execute(read.ENTRIES.where(same_id, ever_saw(view)))}
-            differing.clear()
-            for (place, _, old_id), change in zip(batch, changes, strict=True):
-                if change.base.content != change.content if change.base else old_id in earlier:
-                    differing.add(place)
-            return [change for (place, _, _), change in zip(batch, changes, strict=True) if place not in differing]
+            named = entries.c.org_id == view.org_id, entries.c.id.in_([line.old_id for line in batch])
+            here = read.point_lookup(ever_saw(view) & (entries.c.space_id == view.space(space).id))
+            earlier = set(conn.scalars(select(entries.c.id).where(*named, here)))
+            taken.clear()
+            for line, change in zip(batch, changes, strict=True):
+                is_new = line.old_id not in earlier and line.digest not in imported
+                if change.base.content == change.content if change.base else is_new:
+                    taken[line.place] = line
+            return [change for line, change in zip(batch, changes, strict=True) if line.place in taken]
 
-        receipts = iter(write(caller, plan).receipts)
-        for place, _, _ in batch:
-            if place in differing:
-                report.skip(place, "The store has another version of this fact, which stays. Correct it there.")
+        def remember(conn: Connection, view: View, receipts: list[Receipt]) -> None:
+            made = [(line, r) for line, r in zip(taken.values(), receipts, strict=True) if r.outcome == "created"]
+            by_line.keep(conn, [Mirrored(line.digest, "", receipt.id, receipt.version) for line, receipt in made])
+
+        receipts = iter(write(caller, plan, then=remember).receipts)
+        for line in batch:
+            if line.place in taken:
+                report.count(line.place, next(receipts).outcome)
             else:
-                report.count(place, next(receipts).outcome)
+                report.skip(line.place, "The store has another version of this fact, which stays. Correct it there.")
 
-    try:
-        lines = _parse(files.decode(file.read_bytes())[0], report)
-    except (Error, OSError) as error:
-        report.skip(FILE, str(error))
-        return
+    skipped_before = len(report.skipped)
+    lines = _parse(files.plain_text(data), report)
     for number, batch in enumerate(chunks(lines, _BATCH)):
-        store_or_skip(batch, store, lambda line, reason: report.skip(line[0], reason))
+        store_or_skip(batch, store, lambda line, reason: report.skip(line.place, reason))
         if progress:
             progress(number * _BATCH + len(batch), len(lines))
+    if len(report.skipped) == skipped_before:  # The store lacks nothing in the file, so an export may replace it.
+        with caller.writing() as (conn, _):
+            mirror.keep(conn, [Mirrored(FILE, digest(data))])
 
 
-def _parse(text: str, report: Transfer) -> list[Line]:
+def _parse(text: str, report: Transfer) -> list[_Line]:
     fact, fields = TypeAdapter(FactInput), TypeAdapter(dict[str, Any])
     lines = []
     # Not splitlines(), which also splits at separators that JSON leaves unescaped.
-    for number, line in enumerate(
-        text.removeprefix("\ufeff").replace("\r", "\n" if "\n" not in text else "").split("\n"), 1
-    ):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
+            place = f"{FILE}:{number}"
             try:
                 given = fields.validate_json(line)
                 old_id = str(given.pop("id", ""))
-                lines.append((f"{FILE}:{number}", fact.validate_python(given), old_id if old_id.isalnum() else ""))
+                parsed = fact.validate_python(given)
+                lines.append(_Line(place, parsed, old_id if old_id.isalnum() else "", digest(line.strip())))
             except ValidationError as error:
-                report.skip(f"{FILE}:{number}", f"It is not a fact: {error.errors()[0]['msg']}.")
+                report.skip(place, f"It is not a fact: {error.errors()[0]['msg']}.")
     return lines

@@ -4,10 +4,19 @@ import codecs
 import os
 import re
 import secrets
+import shutil
+import stat
+import sys
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 
+from wellkept.types import paths
 from wellkept.types.errors import Error, Invalid, NotFound
 from wellkept.types.limits import Limits
 from wellkept.types.text import one_line
@@ -17,7 +26,12 @@ _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     "cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949",
 )  # fmt: skip
-_UNPORTABLE = re.compile(r'[<>:"|?*]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)).', re.IGNORECASE)
+_NAME = re.compile("[^/]+/?")
+_UNPORTABLE = re.compile(
+    r'[<>:"|?*]|[. ](?=/?$)|^\.(?=_|.*/)|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:[./]|$)).', re.IGNORECASE
+)
+_WINDOWS_JUNCTION = 0xA0000003
+_SETTLING_SECONDS = 2
 
 
 def existing_folder(folder: Path) -> Path:
@@ -27,26 +41,88 @@ def existing_folder(folder: Path) -> Path:
     return folder
 
 
-def walk(root: Path, skip: Callable[[str, str], None]) -> Iterator[str]:
-    """The regular files under a folder, as relative paths. Whatever is passed over is reported with a reason."""
+@dataclass
+class Scan:
+    """What is under a folder, by relative path."""
 
-    def unreadable(error: OSError) -> None:
-        skip(Path(error.filename).relative_to(root).as_posix() + "/", f"The folder can't be read: {error.strerror}.")
+    files: dict[str, os.stat_result] = field(default_factory=dict)
+    passed: dict[str, str] = field(default_factory=dict)
+    """What was passed over, with the reason. A folder ends in a slash."""
+    unreadable: list[str] = field(default_factory=list)
 
-    for holder, folders, names in os.walk(root, onerror=unreadable):
-        for name in sorted([*folders, *names]):
-            path = Path(holder, name)
-            relative = path.relative_to(root).as_posix()
-            if path.is_symlink():
-                skip(relative, "It is a link, and links are not followed.")
-            elif path.is_dir():
-                if name.startswith("."):
-                    skip(relative + "/", "It is a hidden folder.")
-            elif name.startswith("._") or not path.is_file():
-                skip(relative, "It is a system file.")
+
+def scan(root: Path) -> Scan:
+    """Regular files only. Links are not followed, and hidden folders are not entered."""
+    found, waiting = Scan(), deque([""])
+    while waiting:
+        folder = waiting.popleft()
+        try:
+            items = _items_in(root / folder)
+        except OSError as error:
+            found.passed[folder or "./"] = f"The folder can't be read: {error.strerror}."
+            found.unreadable.append(folder or "./")
+            continue
+        for name, status in sorted(items.items()):
+            if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _WINDOWS_JUNCTION:
+                found.passed[folder + name] = "It is a link, and links are not followed."
+            elif stat.S_ISDIR(status.st_mode) and name.startswith("."):
+                found.passed[f"{folder}{name}/"] = "It is a hidden folder."
+            elif stat.S_ISDIR(status.st_mode):
+                waiting.append(f"{folder}{name}/")
+            elif name.startswith("._") or not stat.S_ISREG(status.st_mode):
+                found.passed[folder + name] = "It is a system file."
             else:
-                yield relative
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+                found.files[folder + name] = status
+    return found
+
+
+def _items_in(folder: Path) -> dict[str, os.stat_result]:
+    items = {}
+    with os.scandir(folder) as listed:
+        for item in listed:
+            with suppress(FileNotFoundError):  # Editors' temporary files come and go.
+                items[item.name] = item.stat(follow_symlinks=False)
+    return items
+
+
+def walk(root: Path, skip: Callable[[str, str], None]) -> list[str]:
+    """The regular files under a folder, as relative paths. Whatever is passed over is reported with a reason."""
+    found = scan(root)
+    for path, reason in found.passed.items():
+        skip(path, reason)
+    return sorted(found.files)
+
+
+def fingerprint(status: os.stat_result) -> str:
+    """Changes when the file does. Clocks are coarse, so a file that changed a moment ago never matches."""
+    if abs(time.time() - status.st_mtime) < _SETTLING_SECONDS:
+        return secrets.token_hex(8)
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def read_inside(root: Path, file: str, limits: Limits, limit: str) -> bytes:
+    """Follows no link, not even one that has taken the place of a file or folder since the scan."""
+    with open(root / file, "rb", opener=lambda _, flags: _open_directly(root / file, flags)) as stream:
+        status = os.fstat(stream.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise Invalid("It is a system file.")
+        limits.check(limit, status.st_size)
+        return stream.read()
+
+
+def _open_directly(path: Path, flags: int) -> int:
+    if sys.platform == "win32":
+        if path.resolve() != path:
+            raise Invalid("It is a link, and links are not followed.")
+        return os.open(path, flags)
+    # O_PATH, where there is one, passes through a folder that may be entered but not listed.
+    through = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+    with ExitStack() as opened:
+        holder = None
+        for name in path.parts[:-1]:
+            holder = os.open(name, through, dir_fd=holder)
+            opened.callback(os.close, holder)
+        return os.open(path.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=holder)
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -91,15 +167,39 @@ def explain(error: Exception, doing: str) -> str:
     return f"The file can't be {doing}: {getattr(error, 'strerror', None) or error}."
 
 
+def numbered(path: str) -> Iterator[str]:
+    """The path, then "name (2).md", "name (3).md" and so on."""
+    yield path
+    yield from (marked(path, str(number)) for number in count(2))
+
+
+def marked(path: str, mark: str) -> str:
+    stem = path.removesuffix(paths.name(path)) + paths.stem(path)
+    return f"{stem} ({mark}){path[len(stem) :]}"
+
+
 def portable(path: str) -> str:
-    """A relative file path that Windows accepts too. What it would refuse is percent-encoded."""
-    return "/".join(_UNPORTABLE.sub(lambda found: f"%{ord(found.group()):02X}", name) for name in path.split("/"))
+    """A relative file path that Windows accepts too. What it would refuse is percent-encoded.
+
+    So is the dot of a hidden folder, since other programs run what they find in folders such as .git.
+    """
+    return "".join(map(_portable_name, _NAME.findall(path)))
 
 
 def from_portable(file: str) -> str:
     """The inverse of `portable`. Any other percent sign is part of the name."""
-    names = ((name, re.sub("%[2-7][0-9A-F]", lambda found: unquote(found.group()), name)) for name in file.split("/"))
-    return "/".join(plain if portable(plain) == name else name for name, plain in names)
+    return "".join(map(_plain_name, _NAME.findall(file)))
+
+
+def _portable_name(name: str) -> str:
+    """A folder's name comes with its slash."""
+    escaped = name if _plain_name(name) == name else name.replace("%", "%25")
+    return _UNPORTABLE.sub(lambda found: f"%{ord(found.group()):02X}", escaped)
+
+
+def _plain_name(name: str) -> str:
+    plain = re.sub("%[2-7][0-9A-F]", lambda found: unquote(found.group()), name)
+    return plain if plain != name and _portable_name(plain) == name else name
 
 
 def write_file(root: Path, file: str, data: bytes) -> None:
@@ -111,6 +211,16 @@ def write_file(root: Path, file: str, data: bytes) -> None:
     draft = path.with_name(f".wellkept-{secrets.token_hex(4)}")
     try:
         draft.write_bytes(data)
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_file(root: Path, file: str) -> None:
+    """With the folders that this leaves empty."""
+    (root / file).unlink()
+    with suppress(OSError):
+        for folder in Path(file).parents[:-1]:
+            (root / folder).rmdir()

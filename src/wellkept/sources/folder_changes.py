@@ -86,7 +86,8 @@ def take_in(
                     each,
                     "Its note was forgotten or erased, and is not brought back. Delete the file, or save the note.",
                 )
-            report.conflicts.update({each.name: copy.path or "" for copy in others if copy.kind == "note"})
+            if others and others[-1].kind == "note":
+                report.conflicts[each.name] = others[-1].path or ""
 
     def skip(change: FolderChange, reason: str) -> None:
         report.skipped.append(Skipped(change.name, reason))

@@ -34,7 +34,7 @@ class Mirror:
 
     @classmethod
     def of(cls, view: View, space: Space, root: Path | None) -> "Mirror":
-        return cls(view.org_id, space.id, root and digest(bytes(root))[:32])
+        return cls(view.org_id, space.id, None if root is None else digest(bytes(root))[:32])
 
     def part(self, name: str) -> "Mirror":
         """A mirror of its own for the items inside one file."""

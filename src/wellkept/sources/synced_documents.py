@@ -49,7 +49,7 @@ def archive_all(caller: Caller, source: Any) -> SyncCounts:
         known = list(_load(conn, source).values())
     for some in chunks(known, _ARCHIVED_AT_ONCE):
         for receipt in write(caller, lambda conn, view: _plan_archives(conn, view, some)).receipts:  # noqa: B023
-            _count(counts, receipt)
+            counts.count(receipt.outcome)
     return counts
 
 
@@ -151,7 +151,7 @@ class SyncedDocuments:
 
         for receipt in write(self._caller, plan, then=remember).receipts:
             self._owned.add(receipt.id)
-            _count(self._counts, receipt)
+            self._counts.count(receipt.outcome)
 
     def _place(self, conn: Connection, view: View, wanted: str, row: Any) -> tuple[str, Any]:
         """The first free path, and the document that goes there. Drive lets two files have one name."""
@@ -170,7 +170,7 @@ class SyncedDocuments:
             self._keep(conn, kept, dropped=[known.key for known in leaving if known.entry_id is None])
 
         for receipt in write(self._caller, lambda c, view: _plan_archives(c, view, leaving), then=remember).receipts:
-            _count(self._counts, receipt)
+            self._counts.count(receipt.outcome)
 
     def _put_away_by_a_person(self, known: _Known) -> bool:
         return not known.gone and self._status(known) in ("archived", "forgotten")
@@ -211,9 +211,3 @@ def _load(conn: Connection, source: Any) -> dict[str, _Known]:
 def _plan_archives(conn: Connection, view: View, leaving: Sequence[_Known]) -> list[Change]:
     rows = read.by_ids(conn, view, [known.entry_id for known in leaving if known.entry_id])
     return [Change.to(read.to_base(view, row), "archive", named=True) for row in rows]
-
-
-def _count(counts: SyncCounts, receipt: Receipt) -> None:
-    name = "created" if receipt.outcome == "restored" else receipt.outcome
-    if hasattr(counts, name):
-        setattr(counts, name, getattr(counts, name) + 1)

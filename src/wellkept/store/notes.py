@@ -3,12 +3,14 @@
 import builtins
 from pathlib import Path
 
-from wellkept.entries import folders, lifecycle, note_index, notes, outline
+from wellkept.entries import folders, lifecycle, links, note_index, notes, outline
 from wellkept.store.operations import Namespace, operation
 from wellkept.types import paths
 from wellkept.types.inputs import NoteInput, PageSize, Version
+from wellkept.types.links import Links
 from wellkept.types.records import Listed, Note, Receipt
 from wellkept.types.results import Page
+from wellkept.types.sources import Linked
 from wellkept.types.transfers import Progress, Transfer
 
 List = builtins.list  # The class has a method of this name.
@@ -60,6 +62,12 @@ class Notes(Namespace):
             found = outline.folder_at(conn, self._caller.core, view, folder)
         return outline.listing(view, found, cursor, limit, recursive=recursive)
 
+    @operation()
+    def links(self, path: str) -> Links:
+        """List a note's [[wikilinks]], each with the note that it leads to, and the notes that link to this one."""
+        with self._caller.reading() as (conn, view):
+            return links.of_note(conn, self._caller.core, view, path)
+
     @operation(writes=True)
     def edit(
         self, path: str, old: str, new: str, version: Version | None = None, *, idempotency_key: str | None = None
@@ -90,6 +98,20 @@ class Notes(Namespace):
         from wellkept.sources.markdown_import import import_folder
 
         return import_folder(self._caller, folder, space, progress)
+
+    @operation(writes=True)
+    def import_files(self, files: dict[str, bytes], *, space: str | None = None) -> Transfer:
+        """Import Markdown files that are given as relative name to bytes. No note is overwritten."""
+        from wellkept.sources.markdown_import import import_files
+
+        return import_files(self._caller, files, space)
+
+    @operation(writes=True, local=True)
+    def link_folder(self, folder: Path, *, space: str | None = None, fresh: bool = False) -> Linked:
+        """Bring a folder of Markdown and the notes in step, both ways, once. `fresh` forgets the earlier passes."""
+        from wellkept.sources.markdown_link import link_folder
+
+        return link_folder(self._caller, folder, space, fresh=fresh)
 
     @operation(local=True)
     def export_folder(self, folder: Path, *, space: str | None = None, progress: Progress | None = None) -> Transfer:

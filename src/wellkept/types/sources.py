@@ -17,6 +17,11 @@ class SyncCounts:
     archived: int = 0
     proposed: int = 0
 
+    def count(self, outcome: str) -> None:
+        """Add a receipt's outcome, if it is a change."""
+        if (name := "created" if outcome == "restored" else outcome) in vars(self):
+            setattr(self, name, getattr(self, name) + 1)
+
 
 @dataclass(frozen=True)
 class Connected:
@@ -41,6 +46,18 @@ class Connected:
     skipped: int = 0
     problems: list[Skipped] = field(default_factory=list)
     """The first hundred of the skipped files, each with its reason."""
+
+
+@dataclass
+class Linked:
+    """What one pass over a linked folder changed on each side."""
+
+    notes: SyncCounts = field(default_factory=SyncCounts)
+    files: SyncCounts = field(default_factory=SyncCounts)
+    """Here `archived` counts the files that were deleted because their notes were archived."""
+    conflicts: dict[str, str] = field(default_factory=dict)
+    """A file that both sides edited -> the note that now holds the store's text."""
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

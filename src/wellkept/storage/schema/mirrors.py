@@ -14,5 +14,6 @@ mirrors = Table(
     Column("entry_id", Key),
     Column("version", Integer),
     Column("file_digest", Text, nullable=False),
+    Column("offered", Text),  # a digest of the change in the folder that is waiting for review
     Index("mirrors_entry", "org_id", "entry_id"),
 )
