@@ -193,13 +193,22 @@ def from_portable(file: str) -> str:
 
 def _portable_name(name: str) -> str:
     """A folder's name comes with its slash."""
-    escaped = name if _plain_name(name) == name else name.replace("%", "%25")
-    return _UNPORTABLE.sub(lambda found: f"%{ord(found.group()):02X}", escaped)
+    escaped = _escape(name)
+    reads_back = _plain_name(name) == name if escaped == name else _unescape(escaped) == name
+    return escaped if reads_back else _escape(name.replace("%", "%25"))
 
 
 def _plain_name(name: str) -> str:
-    plain = re.sub("%[2-7][0-9A-F]", lambda found: unquote(found.group()), name)
+    plain = _unescape(name)
     return plain if plain != name and _portable_name(plain) == name else name
+
+
+def _escape(name: str) -> str:
+    return _UNPORTABLE.sub(lambda found: f"%{ord(found.group()):02X}", name)
+
+
+def _unescape(name: str) -> str:
+    return re.sub("%[2-7][0-9A-F]", lambda found: unquote(found.group()), name)
 
 
 def write_file(root: Path, file: str, data: bytes) -> None:

@@ -119,7 +119,7 @@ class _Importer:
             reasons.update({note.file: self._reason_to_leave(conn, view, note, held.get(note.path)) for note in batch})
             taken = [note for note in batch if reasons[note.file] is None]
             notes.check_free(conn, view, space, [note.path for note in taken if note.path not in held])
-            return [note_files.as_change(conn, view, note, held.get(note.path), self._space) for note in taken]
+            return [self._change(conn, view, note, held.get(note.path)) for note in taken]
 
         def remember(conn: Connection, view: View, receipts: list[Receipt]) -> None:
             taken = zip((note for note in batch if reasons[note.file] is None), receipts, strict=True)
@@ -132,6 +132,12 @@ class _Importer:
                 self._report.skip(note.file, reason)
             else:
                 self._report.count(note.file, next(receipts).outcome)
+
+    def _change(self, conn: Connection, view: View, note: NoteFile, row: Any) -> Change:
+        change = note_files.as_change(conn, view, note, row, self._space)
+        last = None if row is None else self._agreed_by_note.get(row.id)
+        recased = last is not None and last.file != note.file
+        return replace(change, content=replace(change.content, path=note.path)) if recased else change
 
     def _reason_to_leave(self, conn: Connection, view: View, note: NoteFile, row: Any) -> str | None:
         # A file that was renamed by case alone is still its note's file.
