@@ -11,7 +11,7 @@ question = {"role": "user", "content": "Remember that Orvane pays in 45 days."}
 
 with wellkept.open() as store, Anthropic() as client:
     chat = Chat.open(store, org="acme", conversation="chat-41", user="ana", memory="user")
-    system, messages = f"You help with billing.\n{chat.context(question['content'])}", [question]
+    system, messages = f"You help with billing.\n{chat.context(question['content'])}", [*chat.history(), question]
     for _ in range(10):
         reply = client.messages.create(
             model=os.environ["MODEL"], max_tokens=1024, system=system, messages=messages, tools=chat.anthropic_tools()

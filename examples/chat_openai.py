@@ -11,7 +11,8 @@ question = {"role": "user", "content": "Remember that Orvane pays in 45 days."}
 
 with wellkept.open() as store, OpenAI() as client:
     chat = Chat.open(store, org="acme", conversation="chat-41", user="ana", memory="user")
-    messages = [{"role": "system", "content": f"You help with billing.\n{chat.context(question['content'])}"}, question]
+    system = {"role": "system", "content": f"You help with billing.\n{chat.context(question['content'])}"}
+    messages = [system, *chat.history(), question]
     for _ in range(10):
         completion = client.chat.completions.create(
             model=os.environ["MODEL"], messages=messages, tools=chat.openai_tools()

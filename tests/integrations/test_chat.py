@@ -97,6 +97,7 @@ def test_the_products_own_tools_are_left_to_it_and_cut_off_arguments_change_noth
 
 
 def test_only_what_was_said_is_recorded(agent):
+    assert Chat(agent, "one").history() == []
     Chat(agent, "one").record(
         [
             {"role": "system", "content": "Be brief."},
@@ -109,7 +110,10 @@ def test_only_what_was_said_is_recorded(agent):
             {"role": "tool", "content": "I prefer refunds"},
         ]
     )
-    assert [message.text for message in agent.conversations.messages("one")] == ["Is the dock open?", "Looking."]
+    assert Chat(agent, "one").history() == [
+        {"role": "user", "content": "Is the dock open?"},
+        {"role": "assistant", "content": "Looking."},
+    ]
 
 
 def test_the_responses_api_saves_and_is_recorded(agent, model):

@@ -30,7 +30,8 @@ JSON_FILES = [
     '{"servers":{"other":{"command":"café"}},"n":1.50}',
     '{\n\t"servers": {\n\t}\n}\n',
     '{"servers": { // none yet\n}}',
-    '\ufeff{\r\n    // Mine\r\n    "servers": {\r\n        "other": {"url": "http://a/*b*/"} // "wellkept": {}\r\n    }\r\n}\r\n',
+    '\ufeff{\r\n    // Mine\r\n    "servers": {\r\n'
+    '        "other": {"url": "http://a/*b*/"} // "wellkept": {}\r\n    }\r\n}\r\n',
     '{\n  "inputs": [1, 2,],\n  "servers": {\n    "other": {}, /* , */\n  },\n}',
 ]
 TOML_FILES = [

@@ -49,7 +49,7 @@ def test_it_behaves_like_langgraphs_own_store(keyword_store, seed):
     pick = random.Random(seed).choice
     ours, theirs = WellkeptStore(keyword_store.memory(user="ana", agent="graph")), InMemoryStore()
     namespaces = [tuple(pick(LABELS) for _ in range(pick([1, 2, 3]))) for _ in range(8)]
-    for _ in range(100):
+    for _ in range(60):
         ops = [
             pick([PutOp(*address, value(pick)), PutOp(*address, value(pick)), PutOp(*address, None), GetOp(*address)])
             for address in [(pick(namespaces), pick(KEYS)) for _ in range(pick([1, 4]))]

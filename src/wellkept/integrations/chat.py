@@ -8,9 +8,10 @@ from typing import Any, Literal, Self
 from wellkept.access.actor import DEFAULT
 from wellkept.store.memory import Memory
 from wellkept.store.store import Store
+from wellkept.tools.replies import recalled
 from wellkept.tools.tool import Reply
 from wellkept.tools.toolbox import Toolbox
-from wellkept.types.errors import Invalid
+from wellkept.types.errors import Invalid, NotFound
 from wellkept.types.ids import digest
 from wellkept.types.inputs import MessageInput
 from wellkept.types.records import Receipt
@@ -19,6 +20,7 @@ from wellkept.types.vocabulary import AgentAccess
 
 Json = dict[str, Any]
 
+_SPEAKERS = ("user", "assistant")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 # Local model servers number their calls ("call_0") afresh in each reply, so a short id doesn't mark a retry.
 _SHORTEST_UNIQUE_ID = 12
@@ -63,6 +65,17 @@ class Chat:
     def context(self, task: str | None = None, budget: int = 4_000) -> str:
         """The block to add to the system prompt. `task` is usually the user's latest message."""
         return self.memory.context(task, budget).text
+
+    def history(self) -> list[Json]:
+        """The recorded messages, as either SDK takes them. A long conversation starts with its summaries."""
+        try:
+            window = self.memory.conversations.window(self.conversation)
+        except NotFound:
+            return []
+        summaries = "\n\n".join(summary.text for summary in window.summaries)
+        earlier = [{"role": "user", "content": f"Earlier in this conversation:\n{recalled(summaries)}"}]
+        said = [{"role": message.details.get("role"), "content": message.text} for message in window.messages]
+        return [*(earlier if summaries else []), *(each for each in said if each["role"] in _SPEAKERS)]
 
     def openai_tools(self) -> list[Json]:
         """For Chat Completions."""
@@ -110,7 +123,7 @@ class Chat:
         said: list[MessageInput] = []
         for message in map(_plain, messages):
             text = "\n".join(block["text"] for block in _blocks(message) if block["type"] in _TEXT_BLOCKS)
-            if text and message.get("role") in ("user", "assistant"):
+            if text and message.get("role") in _SPEAKERS:
                 ref, name = message.get("ref") or message.get("id"), message.get("name")
                 said.append(
                     {"role": message["role"], "content": text, "name": name, "ref": ref, "at": message.get("at")}

@@ -4,6 +4,7 @@ import base64
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 from wellkept.store.memory import Memory
 from wellkept.tools import replies
@@ -11,6 +12,7 @@ from wellkept.tools.tool import Arguments
 from wellkept.types.documents import Document, Excerpt
 from wellkept.types.errors import Error, Invalid, NotFound
 from wellkept.types.ids import digest
+from wellkept.types.inputs import NoteInput
 from wellkept.types.records import Context, Hit, Identity, Listed, Note, Receipt
 from wellkept.types.results import Page, Results
 from wellkept.types.text import count_tokens, one_line
@@ -102,7 +104,8 @@ def write(memory: Memory, arguments: Arguments) -> list[Receipt]:
     if not (more := arguments.pop("more", None)):
         return [memory.notes.write(**arguments)]
     key = arguments.pop("idempotency_key", None)
-    return memory.notes.write_many([arguments, *more], idempotency_key=key)
+    notes = [arguments, *more]
+    return memory.notes.write_many(cast(list[NoteInput], notes), idempotency_key=key)
 
 
 def move(memory: Memory, arguments: Arguments) -> Receipt:

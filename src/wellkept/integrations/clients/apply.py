@@ -59,10 +59,16 @@ def _change(before: str | None, after: str | None) -> Literal["created", "update
 def _way_back(after: str, original: str | None) -> dict[str, Any]:
     if original is None:
         return {"digest": digest(_bytes(after)), "text": None}
-    start = len(os.path.commonprefix([original, after]))
-    tail = len(os.path.commonprefix([original[start:][::-1], after[start:][::-1]]))
+    start = _alike(original, after)
+    tail = _alike(original[start:][::-1], after[start:][::-1])
     text = original[start : len(original) - tail]
     return {"digest": digest(_bytes(after)), "start": start, "end": len(after) - tail, "text": text}
+
+
+def _alike(one: str, other: str) -> int:
+    """How many characters they share at the start."""
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
 
 
 def _reverted(text: str | None, way: dict[str, Any] | None) -> str | None:
