@@ -56,7 +56,8 @@ class App:
         return call_tool(self.server.http(tokens["access_token"]), tool, arguments)
 
 
-def test_the_official_client_connects_by_oauth_and_outlives_a_restart(location, age):
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_the_official_client_connects_by_oauth_and_outlives_a_restart(location, age, host):
     consents = []
 
     def person_allows(url):
@@ -73,7 +74,7 @@ def test_the_official_client_connects_by_oauth_and_outlives_a_restart(location, 
             tasks.start_soon(anyio.to_thread.run_sync, person_allows, url)
 
         auth = BrowserAuth("Desk app", open_url=open_url)
-        async with anyio.create_task_group() as tasks, Client(f"{server.url}/mcp", auth=auth) as client:
+        async with anyio.create_task_group() as tasks, Client(f"http://{host}:{server.port}/mcp", auth=auth) as client:
             assert not (await client.call_tool("memory_save", {"text": "Orvane pays in 45 days"})).is_error
             await anyio.to_thread.run_sync(server.__exit__)
             server.store.close()

@@ -251,3 +251,16 @@ def test_the_command_serves_on_loopback_and_prints_a_link_that_signs_the_owner_i
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+def test_a_run_is_fenced_over_the_network_too(served):
+    agent = served.remote(user="ana", agent="desk")
+    run = agent.runs.start()
+    first = agent.runs.attach(run)
+    receipt = first.save("Dock 4 opens at 6", idempotency_key="one")
+    second = agent.runs.attach(agent.runs.retry(run.id))
+    assert second.save("Dock 4 opens at 6", idempotency_key="one").id == receipt.id
+    with pytest.raises(wellkept.Conflict):
+        first.search("dock")
+    with pytest.raises(wellkept.NotFound):
+        served.remote(user="bo", agent="desk").acting(run=run.id, attempt=run.attempt + 1).search("dock")

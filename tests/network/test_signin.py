@@ -136,7 +136,10 @@ def single_sign_on(store, monkeypatch):
             usual = {"iss": provider.url, "aud": "wellkept", "sub": email.lower(), "nonce": asked["nonce"]}
             usual |= {"iat": time.time(), "exp": time.time() + 600, "email": email, "email_verified": True}
             provider.challenge = asked["code_challenge"]
-            provider.id_token = jwt.encode(usual | claims, *signing, headers={"kid": "one"})
+            key, algorithm = signing
+            provider.id_token = jwt.encode(
+                usual | claims, key and jwt.Key.load(key, algorithm), algorithm, {"kid": "one"}
+            )
             answer = {"code": "code", "state": state or asked["state"]}
             assert browser.get(f"{second.url}/signin/oidc/callback", params=answer).status_code in (303, 403)
             return browser

@@ -27,7 +27,7 @@ from wellkept.web.app import mount_page
 def create_app(store: Store, options: Options) -> FastAPI:
     core = store.core
     # Links that the store makes, such as those for signing in, lead to this server.
-    core.settings = replace(core.settings, given={**core.settings.given, "url": options.url})
+    core.settings = replace(core.settings, given={**core.settings.given, "served_at": options.url})
     strangers = RateLimit(options.anonymous_rate_limit)
     gate = Gate(core, options, strangers)
     mcp = mcp_endpoint.McpEndpoint(gate, options)
@@ -41,7 +41,7 @@ def create_app(store: Store, options: Options) -> FastAPI:
         Route("/openapi.json", _describe),
         *monitoring.routes(),
         *sign_in.routes(),
-        *oauth_routes(core, options.url, sign_in.signed_in),
+        *oauth_routes(core, options, sign_in.signed_in),
     ]
     for failure in (Error, HTTPException, Exception):
         app.add_exception_handler(failure, errors.handle)

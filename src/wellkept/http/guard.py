@@ -1,7 +1,8 @@
 """What every request passes first: its Host and Origin, and the size of its body."""
 
+import re
+from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,6 +19,7 @@ _OPEN = ("/.well-known/", "/oauth/register", "/oauth/token", "/oauth/revoke")
 _ANONYMOUS = ("/oauth/", "/signin", "/signout")
 _ANONYMOUS_BODY = 16 * 1024
 _BEARER = (PREFIX, "/mcp")
+_HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?")
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 
 
@@ -61,12 +63,10 @@ class Guard:
 
     def _check_host(self, host: str) -> None:
         """A web page can point a name of its own at this machine. It can't do that with an address."""
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-            if "@" not in host and (name in self._options.hosts or (self._options.exposed and ip_address(name))):
+        name = parsed[1].strip("[]") if (parsed := _HOST.fullmatch(host)) else ""
+        with suppress(ValueError):
+            if name in self._options.hosts or (self._options.exposed and ip_address(name)):
                 return
-        except ValueError:
-            pass
         raise Forbidden("This server does not answer to that Host. Set its address with --url or WELLKEPT_URL.")
 
     def _check_origin(self, scope: Scope, headers: Headers) -> None:

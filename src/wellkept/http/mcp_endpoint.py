@@ -24,7 +24,7 @@ _CALLER = "wellkept.caller"
 class McpEndpoint:
     def __init__(self, gate: Gate, options: Options) -> None:
         self._gate = gate
-        self._challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{options.url}{METADATA_PATH}"'}
+        self._options = options
         self.manager = StreamableHTTPSessionManager(
             build_server(_toolbox_for),
             json_response=True,
@@ -35,10 +35,12 @@ class McpEndpoint:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
         try:
-            scope[_CALLER] = await to_thread.run_sync(self._gate.agent, Request(scope))
+            scope[_CALLER] = await to_thread.run_sync(self._gate.agent, request)
         except Unauthenticated as error:
-            return await error_response(error, headers=self._challenge)(scope, receive, send)
+            challenge = f'Bearer resource_metadata="{self._options.origin_of(request)}{METADATA_PATH}"'
+            return await error_response(error, headers={"WWW-Authenticate": challenge})(scope, receive, send)
         return await self.manager.handle_request(scope, receive, send)
 
 

@@ -134,7 +134,7 @@ class IdentityProvider:
             key_id = jwt.get_unverified_header(id_token).get("kid")
             return jwt.decode(
                 id_token,
-                (keys[key_id] if key_id else keys.keys[0]).key,
+                keys[key_id] if key_id else keys.keys[0],
                 _ALGORITHMS,
                 audience=self.client_id,
                 issuer=provider["issuer"],

@@ -57,6 +57,7 @@ def _route(name: str, arguments: Any, result: Any) -> dict[str, Any]:
         "tags": [name.rpartition(".")[0] or "memory"],
         "summary": summary.partition(". ")[0].partition("\n")[0].rstrip("."),
         "description": summary,
+        "x-writes": offered()[name].writes,
         "parameters": [{"$ref": f"#/components/parameters/{header}"} for header in wire.HEADERS.values()],
         "requestBody": _json(arguments),
         "responses": {"200": {"description": "The result.", **_json(result)}, "4XX": failed, "5XX": failed},

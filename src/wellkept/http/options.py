@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from starlette.requests import Request
+
 from wellkept.types.errors import Invalid
 from wellkept.types.limits import MIB
 from wellkept.types.settings import Settings
@@ -14,6 +16,8 @@ LOOPBACK = frozenset({"127.0.0.1", "localhost", "::1"})
 class Options:
     url: str
     """The origin at which people and apps reach the server."""
+    published: bool
+    """Whether that was given, as it is behind a proxy, rather than made from the address that it listens on."""
     exposed: bool
     """Whether it listens on more than loopback."""
     hosts: frozenset[str]
@@ -26,10 +30,12 @@ class Options:
     @classmethod
     def of(cls, settings: Settings, host: str, port: int, url: str | None = None) -> "Options":
         shown = "127.0.0.1" if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        public = _origin(url or settings.get("url", f"http://{shown}:{port}"))
+        url = url or settings.get("url")
+        public = _origin(url or f"http://{shown}:{port}")
         names = {urlsplit(public).hostname or "", host.lower(), *_listed(settings, "allowed_hosts")}
         return cls(
             url=public,
+            published=bool(url),
             exposed=host not in LOOPBACK,
             hosts=LOOPBACK | (names - {""}),
             origins=tuple(_origin(origin) for origin in _listed(settings, "allowed_origins")),
@@ -39,6 +45,10 @@ class Options:
             anonymous_rate_limit=_number(settings, "anonymous_rate_limit", 600),
             metrics_token=settings.get("metrics_token"),
         )
+
+    def origin_of(self, request: Request) -> str:
+        """OAuth clients insist on the name that they called, such as localhost. The guard has checked it."""
+        return self.url if self.published else f"{request.scope['scheme']}://{request.headers['host'].lower()}"
 
     @property
     def secure(self) -> bool:

@@ -72,7 +72,7 @@ def serve(
     lines = [f"Serving {store.location} at {options.url}", f"  MCP: {options.url}/mcp"]
     lines.append(f"  REST: {options.url}/openapi.json")
     terminal = sys.stdout.isatty()
-    if terminal or not options.exposed:
+    if terminal or not (options.exposed or options.published):
         link = (person or store.owner()).tokens.signin_link().url
         lines.append(f"Sign in once, within an hour: {link}")
         if terminal and open_browser and _has_screen():

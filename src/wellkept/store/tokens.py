@@ -145,5 +145,6 @@ class Tokens(Namespace):
             yield Minter(conn, view, caller.credential if isinstance(caller, Bearer) else None)
 
     def _link(self, url: str | None, link: Credential, code: str) -> SignInLink:
-        base = url or self._caller.core.settings.get("url", f"http://127.0.0.1:{DEFAULT_PORT}")
+        settings = self._caller.core.settings
+        base = url or settings.get("served_at") or settings.get("url", f"http://127.0.0.1:{DEFAULT_PORT}")
         return SignInLink(link.id, f"{base.rstrip('/')}/signin?code={code}", link.expires_at)

@@ -31,9 +31,10 @@ _CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
 
 
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
-    def __init__(self, database: Database, url: str) -> None:
+    def __init__(self, database: Database, url: str, called_as: str | None = None) -> None:
         self._database = database
         self._url = url
+        self._called_as = called_as or url
 
     async def get_client(self, client_id: str) -> Client | None:
         record = await self._in_database(lambda conn: connections.kept(conn, "client", client_id), write=False)
@@ -44,13 +45,14 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         await self._in_database(lambda conn: connections.keep(conn, "client", client_info.client_id, record))
 
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
-        resource = self._url + mcp_endpoint.PATH
-        if params.resource is not None and params.resource.lower().rstrip("/") not in (resource, self._url):
+        resource = self._called_as + mcp_endpoint.PATH
+        if params.resource is not None and params.resource.lower().rstrip("/") not in (resource, self._called_as):
             raise AuthorizeError("invalid_target", f"This server issues tokens only for {resource}.")
         if not _CHALLENGE.fullmatch(params.code_challenge):
             raise AuthorizeError("invalid_request", "code_challenge must be a SHA-256 digest in base64url.")
         key, request = secrets.token_hex(24), params.model_dump(mode="json") | {"client_id": client.client_id}
         await self._in_database(lambda conn: connections.keep(conn, "request", key, request))
+        # Sign-in links lead to the server's own address, so that is where the browser's cookie is.
         return f"{self._url}{CONSENT_PATH}?request={key}"
 
     async def load_authorization_code(
