@@ -38,6 +38,10 @@ def mount_page(app: Starlette, store: Store, signed_in: SignedIn) -> None:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
 
+def error_page(request: Request, error: Error) -> Response:
+    return protection.protect(request, problem(request, error))
+
+
 def _endpoint(screen: Screen, store: Store, signed_in: SignedIn) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         actor = await run_in_threadpool(signed_in, request)
@@ -51,10 +55,9 @@ def _endpoint(screen: Screen, store: Store, signed_in: SignedIn) -> Callable[[Re
 
     async def endpoint(request: Request) -> Response:
         try:
-            response = await answer(request)
+            return protection.protect(request, await answer(request))
         except Error as error:
-            response = problem(request, error)
-        return protection.protect(request, response)
+            return error_page(request, error)
 
     return endpoint
 

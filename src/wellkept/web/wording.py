@@ -159,7 +159,7 @@ def speaker(message: Entry, agent: str | None = None) -> str:
 
 
 def skill_title(name: str) -> str:
-    return name.replace("-", " ").capitalize()
+    return name.replace("-", " ").capitalize().replace("wellkept", "Wellkept")
 
 
 def address(entry: Entry, cited: Citation | None = None) -> str:

@@ -7,7 +7,13 @@ from wellkept.web.visit import Screens, Visit
 
 screens = Screens()
 
-_CLIENTS = {"claude-code": "Claude Code", "claude-desktop": "Claude Desktop", "cursor": "Cursor", "vscode": "VS Code"}
+_CLIENTS = {
+    "claude-code": "Claude Code",
+    "claude-desktop": "Claude Desktop",
+    "cursor": "Cursor",
+    "vscode": "VS Code",
+    "codex": "Codex",
+}
 
 
 @screens.get("/start")
