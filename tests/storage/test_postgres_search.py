@@ -1,0 +1,145 @@
+"""Search in spaces that are too large to fetch whole. The threshold is lowered, so that a few hundred facts are."""
+
+import random
+import zlib
+
+import numpy as np
+import pytest
+
+import wellkept
+from wellkept.search import onnx_model
+from wellkept.search.encoder import Encoding
+from wellkept.search.postgres import lane, seeds
+
+WORDS = [f"w{number}x" for number in range(400)]
+
+
+class Hashing:
+    """An encoder of any size, for which "WORDish" means the same as "WORD" although no keyword matches."""
+
+    def __init__(self, name):
+        self._size = int(name)
+
+    def encode(self, texts):
+        return [Encoding(self._vector(text), b"") for text in texts]
+
+    def _vector(self, text):
+        roots = [zlib.crc32(word.removesuffix("ish").encode()) for word in text.lower().split()]
+        total = sum(np.random.default_rng(root).normal(size=self._size) for root in roots)
+        return (total * 127 / abs(total).max()).astype(np.int8).tobytes()
+
+
+@pytest.fixture
+def open_store(new_location, monkeypatch):
+    monkeypatch.setattr(onnx_model, "OnnxModel", Hashing)
+    for module in (lane, seeds):
+        monkeypatch.setattr(module, "WHOLE", 100)
+    stores = []
+
+    def open_(encoder="384", location=None):
+        location = location or new_location("postgres")
+        stores.append(wellkept.open(location, worker=False, encoder=encoder))
+        stores[-1].core.searcher.encoder.ready(patient=True)
+        return stores[-1]
+
+    yield open_
+    for store in stores:
+        store.close()
+
+
+def facts(count, seed=0):
+    chance = random.Random(seed)
+    return [" ".join(chance.sample(WORDS, 6)) for _ in range(count)]
+
+
+def by_meaning(text):
+    return " ".join(f"{word}ish" for word in text.split())
+
+
+def scored(hits):
+    return [(hit.text, round(hit.score, 4)) for hit in hits]
+
+
+@pytest.mark.parametrize("size", ["100", "384", "1024"])
+def test_a_large_space_is_searched_by_meaning_and_by_keyword(open_store, size):
+    ana, texts = open_store(size).memory(user="ana"), facts(450)
+    ana.save_many(texts)
+    ana.save("w1x w2x zorblat")
+
+    assert [ana.search(by_meaning(text))[0].text for text in texts[::30]] == texts[::30]
+    assert ana.search("zorblat w7x")[0].text == "w1x w2x zorblat"
+    assert ana.search("zorblat").degraded is None
+
+
+def test_common_words_find_the_passage_that_has_them_all_with_no_encoder(open_store):
+    ana = open_store("none").memory(user="ana")
+    ana.save_many([f"{word} number{number}" for number in range(150) for word in ("dock", "crane", "crate")])
+    wanted = ana.save("The crane puts a crate on the dock")
+
+    assert ana.search("dock crane crate")[0].id == wanted.id
+
+
+def test_a_small_space_in_a_large_table_ranks_exactly_as_on_sqlite(open_store, new_location):
+    on_postgres, on_sqlite = open_store(), open_store(location=new_location("sqlite"))
+    on_postgres.memory(user="crowd").save_many(facts(500))
+    for store in (on_postgres, on_sqlite):
+        store.memory(user="ana").save_many(facts(90, seed=1))
+
+    for query in facts(10):
+        found = [store.memory(user="ana").search(query, 5) for store in (on_postgres, on_sqlite)]
+        assert scored(found[0]) == scored(found[1]) != []
+
+
+@pytest.mark.parametrize("wanted", [1, 110])
+def test_filters_apply_before_the_best_are_chosen(open_store, wanted):
+    ana = open_store().memory(user="ana")
+    ana.save_many([f"w1x w2x w3x near{number}" for number in range(400)])
+    ana.save_many([{"text": f"w1x far{n} off{n} away{n}", "tags": ["open"]} for n in range(wanted)])
+
+    hits = ana.search("w1x w2x w3x", tags=["open"])
+
+    assert len(hits) == min(wanted, 10)
+    assert all("far" in hit.text for hit in hits)
+
+
+@pytest.mark.parametrize("visible", [20, 120])
+def test_what_is_unreadable_changes_no_score(open_store, visible):
+    def answers(closed):
+        store = open_store()
+        space = store.admin.create_space("Sales")
+        store.admin.invite("ana")
+        store.admin.grant(space, "reader", user="ana", folder="open")
+        notes = {f"@{space}/open/{number}.md": text for number, text in enumerate(facts(visible))}
+        store.owner().notes.write_many(notes | {f"@{space}/closed/{n}.md": text for n, text in enumerate(closed)})
+        return [scored(store.memory(user="ana").search(query, 3)) for query in facts(5)]
+
+    assert answers(closed=[]) == answers(closed=facts(5) * 60)
+
+
+def test_changes_to_a_large_space_hold_on_the_next_search(open_store):
+    ana = open_store().memory(user="ana")
+    ana.save_many(facts(300))
+    archived, corrected, erased = ana.save_many([f"zorblat {word}" for word in ("one", "two", "three")])
+    assert len([hit for hit in ana.search("zorblat") if "zorblat" in hit.text]) == 3
+
+    ana.archive(archived.id)
+    ana.correct(corrected.id, "vexmoor two")
+    assert [hit.id for hit in ana.search("zorblat") if "zorblat" in hit.text] == [erased.id]
+    ana.erase(erased.id)
+
+    assert not any("zorblat" in hit.text for hit in ana.search("zorblat"))
+    assert ana.search("vexmoor")[0].id == corrected.id
+
+
+def test_another_encoder_s_vectors_are_not_used_and_the_search_says_so(open_store, new_location):
+    location, texts = new_location("postgres"), facts(300)
+    open_store("384", location).memory(user="ana").save_many(texts)
+    store = open_store("256", location)
+    ana = store.memory(user="ana")
+
+    before = ana.search(texts[-1])
+    store.wait()
+    after = ana.search(by_meaning(texts[-1]))
+
+    assert (before[0].text, before.degraded.split()[0]) == (texts[-1], "300")
+    assert (after[0].text, after.degraded) == (texts[-1], None)
