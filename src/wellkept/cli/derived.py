@@ -20,7 +20,7 @@ from wellkept.types.errors import Invalid
 Reader = Callable[[Any], Any]
 
 # These have a default, and still read best with no option name before them.
-_OPTIONAL_ARGUMENTS = {("context", "task"), ("notes.list", "folder")}
+_OPTIONAL_ARGUMENTS = {("context", "task"), ("notes.list", "folder"), ("documents.list", "folder")}
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 

@@ -27,6 +27,7 @@ COMMANDS = {
     "add": "documents:add",
     "link": "documents:link",
     "document": "documents",
+    "drive-login": "documents:drive_login",
     "source": "sources",
     "conversation": "conversations",
     "claim": "claims",

@@ -10,7 +10,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from wellkept.types.documents import Document, Excerpt
 from wellkept.types.records import Context, Entry, Hit, Listed, Note, Receipt, Revision
+from wellkept.types.sources import Linked, SyncCounts
 from wellkept.types.text import one_line
 from wellkept.types.transfers import Transfer
 
@@ -103,6 +105,29 @@ def _(report: Transfer) -> str:
     counts = f"{report.created:,} created, {report.updated:,} updated, {report.unchanged:,} unchanged"
     proposed = f", {report.proposed:,} waiting for review" if report.proposed else ""
     return "\n".join([*lines, f"{counts}{proposed}, {len(report.skipped):,} skipped."])
+
+
+@describe.register
+def _(excerpt: Excerpt) -> str:
+    return excerpt.text
+
+
+@describe.register
+def _(document: Document) -> str:
+    size = f"{document.pages:,} pages" if document.pages else f"{document.length:,} characters"
+    return f"{document.path} · {size} · version {document.version} · {document.id}"
+
+
+@describe.register
+def _(counts: SyncCounts) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in vars(counts).items() if count) or "no changes"
+
+
+@describe.register
+def _(report: Linked) -> str:
+    lines = [f"Both sides edited {file}. The store's text is in {copy}" for file, copy in report.conflicts.items()]
+    lines += [f"Skipped {each.path}: {each.reason}" for each in report.skipped]
+    return "\n".join([*lines, f"Notes: {describe(report.notes)}. Files: {describe(report.files)}."])
 
 
 def _field(name: str, value: Any) -> str:

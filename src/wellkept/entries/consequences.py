@@ -33,7 +33,7 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
 
 def before_erasing(conn: Connection, view: View, rows: Sequence[Any]) -> None:
     """Runs while the entries' revisions and evidence can still be read."""
-    for upkeep in (claim_upkeep, link_upkeep, summary_upkeep):
+    for upkeep in (claim_upkeep, summary_upkeep):
         upkeep.before_erasing(conn, view, rows)
 
 
