@@ -73,7 +73,8 @@ def test_stored_text_cannot_close_the_fence(ana, agent, mark):
 def test_two_thousand_notes_and_a_huge_one_fit_the_budget(keyword_store):
     ana = keyword_store.memory(user="ana")
     ana.notes.write_many([{"path": f"clients/{n % 40}/{n}.md", "text": f"Client {n}"} for n in range(1_999)])
-    ana.notes.write("orvane.md", "Orvane pays late, so send a payment reminder.\n\n" * 6_400)
+    filler = "Nothing much happened at the docks on this day.\n\n" * 3_200
+    ana.notes.write("orvane.md", f"{filler}Orvane pays late, so draft a payment reminder.\n\n{filler}")
     keyword_store.wait()
     for block in (ana.context(TASK, 1_000), ana.runs.prompt(ana.runs.start(TASK, 1_000).id)):
         assert block.tokens <= 1_000
@@ -104,6 +105,10 @@ def test_changes_and_expiry_show_at_once(owner, agent, monkeypatch):
 
     monkeypatch.setattr("wellkept.types.ids.datetime", Later)
     assert "Dutch" not in agent.context().text
+
+
+def test_a_new_store_gives_a_person_an_empty_block(ana):
+    assert ana.context(TASK).text == ""
 
 
 def test_messages_never_appear(agent):

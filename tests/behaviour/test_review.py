@@ -164,6 +164,29 @@ def test_undo_is_one_step_and_stops_at_a_later_change(owner, worker, reviewed, a
     assert owner.proposals.get(changed.proposal).status == "undone"
 
 
+def test_a_proposal_that_was_never_applied_can_be_erased(owner, worker):
+    fact = worker.save("Dock 4 opens at 6")
+    owner.admin.configure_space("workspace", review=True)
+    asked = [worker.correct(fact.id, "Ilse is ill"), worker.save("Pavo is ill")]
+    owner.proposals.reject(asked[0].proposal)
+    for each in asked:
+        with pytest.raises(Forbidden):
+            worker.proposals.erase(each.proposal)
+        assert owner.proposals.erase(each.proposal).status == "erased"
+    assert owner.proposals.list(status=None) == []
+    assert [each.text for each in worker.list()] == ["Dock 4 opens at 6"]
+
+
+def test_a_person_governs_their_sessions_without_opening_each(bind, owner, ana, approve):
+    chat = bind(user="ana", agent="support", session="chat-1", scope="session")
+    asked = chat.instructions.add("Answer in Dutch")
+    assert owner.proposals.list() == bind(user="ben").proposals.list() == []
+    approve(asked, by=ana)
+    assert "Dutch" in chat.context().text
+    ana.proposals.undo(asked.proposal)
+    assert "Dutch" not in chat.context().text
+
+
 def test_listing_pages_through_everything(owner, worker, reviewed):
     asked = worker.save_many([f"Dock {number} opens at 6" for number in range(25)])
     assert owner.proposals.count() == 25

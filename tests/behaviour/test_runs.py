@@ -181,6 +181,16 @@ def test_runs_can_be_undone_one_after_another_from_the_last(ana, agent, fact):
     assert ana.get(fact.id).text == fact.text
 
 
+def test_a_person_undoes_a_run_in_one_of_their_sessions(bind, ana):
+    chat = bind(user="ana", agent="support", session="chat-1", scope="session")
+    run = chat.runs.start()
+    chat.runs.attach(run).notes.write("a.md", "Scratch")
+    chat.save("Dock 4 opens at 6")
+    assert len(ana.runs.wrote(run=run.id)) == len(ana.runs.undo(run=run.id).reverted) == 1
+    assert len(ana.runs.undo(agent="support").reverted) == 1
+    assert chat.list() == []
+
+
 def test_undo_reaches_only_what_the_person_may_write(owner, ana, agent, worker):
     private, shared = agent.save("Ana takes the train"), worker.save("Dock 4 opens at 6")
     assert owner.runs.wrote(agent="support") == []

@@ -19,7 +19,7 @@ from wellkept.storage.schema.runs import run_sightings, run_snapshots, runs
 from wellkept.types.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from wellkept.types.ids import new_id, now
 from wellkept.types.results import Page
-from wellkept.types.runs import Prompt, Run, RunStatus, Undone
+from wellkept.types.runs import Prompt, Run, RunStatus, Undone, Written
 
 _person, _agent = principals.alias("person"), principals.alias("agent")
 _RUNS = (
@@ -85,7 +85,12 @@ def undo(caller: Caller, writer: traces.Writer) -> Undone:
         row = conn.execute(_visible(view).where(runs.c.id == writer.run, runs.c.status == "running")).first()
         if row is not None:
             _advance(conn, view, row, None, "end", status="cancelled", ended_at=now())
-    return traces.undo_all(caller, writer)
+    return traces.undo_all(_where_it_wrote(caller, writer), writer)
+
+
+def wrote(caller: Caller, writer: traces.Writer, cursor: str | None, limit: int) -> Page[Written]:
+    with _where_it_wrote(caller, writer).reading() as (conn, view):
+        return traces.written(conn, view, writer, cursor, limit)
 
 
 def get(conn: Connection, view: View, run_id: str) -> Run:
@@ -126,7 +131,7 @@ def _admit(conn: Connection, view: View, caller: Caller, snapshot: dict[str, Any
         "agent_id": view.agent_id,
         "scope": view.actor.scope,
     }
-    run |= {"handle": _handle(view), "once": once and replays.scoped_key(view, once)}
+    run |= {"session": view.actor.session, "handle": view.handle, "once": once and replays.scoped_key(view, once)}
     state = {"request": once and view.keyed_hash(once.request), "attempt": 1, "status": "running", "created_at": now()}
     conn.execute(runs.insert(), {**owner, **run, **state, "policy": policy})
     conn.execute(run_snapshots.insert(), {**owner, **snapshot, "run_id": run_id})
@@ -137,13 +142,23 @@ def _admit(conn: Connection, view: View, caller: Caller, snapshot: dict[str, Any
     return run_id
 
 
+def _where_it_wrote(caller: Caller, writer: traces.Writer) -> Caller:
+    """A person reaches the session of one of their own runs without having to name it."""
+    with caller.reading() as (conn, view):
+        theirs = select(runs.c.session).filter_by(org_id=view.org_id, workspace_id=view.workspace.id, id=writer.run)
+        session = conn.scalar(theirs.filter_by(person_id=view.person_id, scope="session"))
+    if session is None or not view.is_person or view.actor.scope != "user" or view.actor.session is not None:
+        return caller
+    return replace(caller, actor=replace(caller.actor, scope="session", session=session, space=None))
+
+
 def _replayed(conn: Connection, view: View, caller: Caller) -> str | None:
     if caller.once is None:
         return None
     key = replays.scoped_key(view, caller.once)
     caller.core.database.lock(conn, key)
     row = conn.execute(select(runs).filter_by(org_id=view.org_id, once=key)).first()
-    if row is not None and (row.request, row.handle) != (view.keyed_hash(caller.once.request), _handle(view)):
+    if row is not None and (row.request, row.handle) != (view.keyed_hash(caller.once.request), view.handle):
         raise Conflict("This idempotency key started a different run. Use a new key for each run.")
     return None if row is None else str(row.id)
 
@@ -156,21 +171,15 @@ def _advance(conn: Connection, view: View, run: Any, expected: int | None, actio
     return _to_run(_find(conn, view, run.id))
 
 
-def _handle(view: View) -> str:
-    """One agent serves many sessions, and a run belongs to the one that started it."""
-    actor = view.actor
-    return view.keyed_hash("run", view.home.id, view.history.id, actor.scope, actor.session or "", actor.agent_access)
-
-
 def _started_here(view: View, run: Any) -> bool:
-    same = (run.person_id, run.agent_id, run.handle) == (view.person_id, view.agent_id, _handle(view))
+    same = (run.person_id, run.agent_id, run.handle) == (view.person_id, view.agent_id, view.handle)
     return same and view.actor.run in (None, run.id)
 
 
 def _visible(view: View) -> Select[*tuple[Any, ...]]:
     own: Clause = runs.c.person_id == view.person_id
     if not view.is_person:
-        own = and_(own, runs.c.agent_id == view.agent_id, runs.c.handle == _handle(view))
+        own = and_(own, runs.c.agent_id == view.agent_id, runs.c.handle == view.handle)
     oversees = view.admin or (view.is_person and view.rank(view.workspace.id) >= REVIEWER)
     here = runs.c.org_id == view.org_id, runs.c.workspace_id == view.workspace.id
     return _RUNS.where(*here, true() if oversees else own)

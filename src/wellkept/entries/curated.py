@@ -68,7 +68,11 @@ def save(
         notices = [overlaps.warning(hit) for hit in repeats[:3]]
         if kind == "instruction" and space.private and request.space is None:
             notices.append(f"This applies only in @{space.slug}. Name a shared space to make it apply to others.")
-        sources = read.by_ids(conn, view, [each.id for each in (*repeats, *cited)]) if kind in BEHAVIOUR else []
+        sources = (
+            read.by_ids(conn, view, [hit.id for hit in repeats] + [each.id for each in cited])
+            if kind in BEHAVIOUR
+            else []
+        )
         outside = any(each.kind == "document" or each.source_kind in OUTSIDE_SOURCES for each in sources)
         asks = request.propose if view.is_person else outside
         named = request.space is not None or kind == "profile"

@@ -25,10 +25,10 @@ def find(caller: Caller, kind: Kind, text: str) -> list[Hit]:
     if len(pairs := _pairs(body)) < _FEWEST_PAIRS:
         return []
     # A claim is meant to repeat the document or the note that it cites.
-    others = (BEHAVIOUR | {"fact"} if kind == "claim" else BEHAVIOUR | KNOWLEDGE) - {kind}
+    others = (BEHAVIOUR | KNOWLEDGE) - {kind, *(("document", "note") if kind == "claim" else ())}
     query = caller.core.searcher.analyse(body)
     with caller.reading() as (conn, view):
-        hits = caller.core.searcher.search(conn, view, query, Selection(frozenset(others)), _CANDIDATES)
+        hits = caller.core.searcher.search(conn, view, query, Selection(others), _CANDIDATES)
     return [hit for hit in hits if _repeats(pairs, _pairs(frontmatter.split(hit.text)[1]))]
 
 

@@ -13,6 +13,8 @@ from wellkept.types.vocabulary import BEHAVIOUR, HISTORY, Kind, LearningMode, Or
 
 # Text from these never activates behaviour by itself.
 OUTSIDE_SOURCES = frozenset({"url", "document", "sync", "research"})
+UNDO = "undo"
+"""The source kind of a revision that takes another back. Its `ref` is that revision's id."""
 
 
 class Verdict(Enum):
@@ -54,6 +56,8 @@ def decide(view: View, change: Change, origin: Origin, source: Source | None, bl
     if change.kind in BEHAVIOUR and by_person and not view.memory_on and view.actor.scope != "off":
         # Behaviour still applies in a workspace whose memory is off, so people must be able to change it.
         may_write = (change.named or change.space == view.home) and view.rank(change.space.id) >= WRITER
+    if by_person and change.space.kind == "session" and source is not None and source.kind == UNDO:
+        may_write = view.memory_on  # An undo finds no session but its own person's.
     # Whoever reads a space may suggest what must be reviewed anyway.
     suggestion = change.propose or change.kind == "claim" or change.kind in BEHAVIOUR
     reads = change.kind == "profile" or all(view.rank(change.space.id, place) >= READER for place in places)

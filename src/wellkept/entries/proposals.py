@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Select, and_, bindparam, exists, false, or_, select
+from sqlalchemy import Connection, Select, and_, bindparam, exists, or_, select
 
 from wellkept.access.rights import REVIEWER
 from wellkept.access.sight import Clause, granted
@@ -14,6 +14,7 @@ from wellkept.access.spaces import Space
 from wellkept.access.view import View
 from wellkept.entries import evidence, read
 from wellkept.entries.change import Content
+from wellkept.entries.policy import UNDO
 from wellkept.entries.receipts import statement_of
 from wellkept.storage.schema.access import principals, spaces
 from wellkept.storage.schema.entries import entries, revisions
@@ -26,8 +27,6 @@ from wellkept.types.results import Page
 from wellkept.types.text import fold
 from wellkept.types.vocabulary import BEHAVIOUR, Kind
 
-UNDO = "undo"
-"""The source kind of a revision that takes another back. Its `ref` is that revision's id."""
 OF_ENTRY = and_(entries.c.org_id == revisions.c.org_id, entries.c.id == revisions.c.entry_id)
 
 _reviewer, _other = principals.alias("reviewer"), revisions.alias("other")
@@ -182,20 +181,25 @@ def _status(row: Any) -> ProposalStatus:
     return "undone" if row.undone else "activated" if row.base_version is None else "approved"
 
 
+def readable(view: View) -> Clause:
+    """Over `ROWS`. A person needn't open each of their sessions to govern what their agents did in it."""
+    places = granted(view.org_id, view.openings)
+    if not view.is_person or view.actor.scope != "user" or view.actor.session is not None:
+        return places
+    theirs = and_(spaces.c.person_id == view.person_id, spaces.c.workspace_id == view.workspace.id)
+    # A path can be shown and checked only from inside its space.
+    return or_(places, and_(theirs, spaces.c.kind == "session", entries.c.path_key.is_(None)))
+
+
 def _visible(view: View) -> Select[*tuple[Any, ...]]:
-    columns = revisions.c
-    readable, own, reviewed = granted(view.org_id, view.openings), columns.person_id == view.person_id, false()
+    own = revisions.c.person_id == view.person_id
     if view.is_person:
-        managed = [space_id for space_id, held in view.rights.items() if max(held.values()) >= REVIEWER]
-        reviewed = and_(columns.confirmer_id.is_(None), entries.c.space_id.in_(managed))  # type: ignore[assignment]
-        if view.actor.scope == "user":
-            # A person needn't open each of their sessions to decide the behaviour proposed in it.
-            theirs = and_(spaces.c.person_id == view.person_id, spaces.c.workspace_id == view.workspace.id)
-            readable = or_(readable, and_(theirs, spaces.c.kind == "session", entries.c.path_key.is_(None)))
+        reviewed = [space_id for space_id, held in view.rights.items() if max(held.values()) >= REVIEWER]
+        concerned = or_(own, and_(revisions.c.confirmer_id.is_(None), entries.c.space_id.in_(reviewed)))
     else:
-        own = and_(own, columns.agent_id == view.agent_id)
-    allowed = and_(readable, or_(own, reviewed), ~_GOES_WITH_NOTE)
-    return ROWS.where(columns.org_id == view.org_id, read.point_lookup(allowed))
+        concerned = and_(own, revisions.c.agent_id == view.agent_id)
+    allowed = and_(readable(view), concerned, ~_GOES_WITH_NOTE)
+    return ROWS.where(revisions.c.org_id == view.org_id, read.point_lookup(allowed))
 
 
 def _listed(view: View) -> Select[*tuple[Any, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import Connection, and_, select
@@ -9,19 +10,21 @@ from sqlalchemy import Connection, and_, select
 from wellkept.access import audit
 from wellkept.access.rights import RANKS, REVIEWER, rank_at
 from wellkept.access.view import View
-from wellkept.entries import evidence, layers, proposals, read, validation
+from wellkept.entries import erase, evidence, layers, proposals, read, retention, validation
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Base, Change, Content, Override
 from wellkept.entries.checks import check_remark
+from wellkept.entries.consequences import after_applying
 from wellkept.entries.policy import needs_reviewer
 from wellkept.entries.receipts import receipt_for
 from wellkept.entries.write import write
+from wellkept.storage import jobs
 from wellkept.storage.schema.access import grants, principals, spaces
 from wellkept.storage.schema.entries import revisions
 from wellkept.types.errors import Conflict, Forbidden
 from wellkept.types.ids import now
 from wellkept.types.proposals import Proposal
-from wellkept.types.records import Receipt
+from wellkept.types.records import Erasure, Receipt
 
 
 def approve(caller: Caller, proposal_id: str, digest: str, note: str | None) -> Receipt:
@@ -51,6 +54,27 @@ def reject(caller: Caller, proposal_id: str, note: str | None) -> Proposal:
         turn_down(conn, view, row, note)
         cited = evidence.of_revisions(conn, view, [row.id])[row.id]
         return proposals.to_proposal(view, proposals.find(conn, view, row.id), cited)
+
+
+def erase_proposal(caller: Caller, proposal_id: str) -> Erasure:
+    with caller.writing() as (conn, view):
+        _require_decider(view)
+        row = proposals.find(conn, view, proposal_id)
+        if row.state == "applied":
+            raise Conflict("This proposal is part of its entry's history now. Erase the entry instead.")
+        entry = proposals.entry_of(conn, row)
+        kept = SimpleNamespace(id=entry.id, space_id=entry.space_id, kind=entry.kind, updated_at=row.created_at)
+        if blocked := retention.blocked(conn, view, [kept]):
+            return Erasure("blocked", [], blocked)
+        if entry.status == "proposed":
+            erase.erase_rows(conn, view, [entry], block=False)
+        else:
+            ids = [row.id, *(fact.id for fact in validation.going_with(conn, view, row))]
+            erase.drop_unapplied(conn, view.org_id, revisions.c.id.in_(ids))
+            audit.record(conn, view, "proposal.erase", row.id, row.space_id)
+            jobs.enqueue(conn, view.org_id, erase.SCRUB_JOB, view.org_id)
+    erase.finish_erasing(caller.core)
+    return Erasure("erased", [row.id], [])
 
 
 def turn_down(conn: Connection, view: View, row: Any, note: str | None) -> None:
@@ -99,9 +123,13 @@ def reviewers_of(conn: Connection, org_id: str, proposal_id: str) -> list[Any]:
     return [each for each in found.values() if all(rank_at(folders[each.id], p) for p in proposals.places(row))]
 
 
-def _pending(conn: Connection, view: View, proposal_id: str) -> Any:
+def _require_decider(view: View) -> None:
     if not view.is_person or view.actor.read_only:
         raise Forbidden("Only a person, acting directly and able to write, can decide a proposal. Ask your user.")
+
+
+def _pending(conn: Connection, view: View, proposal_id: str) -> Any:
+    _require_decider(view)
     row = proposals.find(conn, view, proposal_id)
     if row.state != "pending":
         raise Conflict(f"This proposal has been {row.state} already, so nothing was changed.")
@@ -129,7 +157,10 @@ def _pass_to_reviewers(caller: Caller, proposal_id: str, digest: str) -> Receipt
         conn.execute(_update(view, [row.id]).values(confirmer_id=None))
         audit.record(conn, view, f"{row.kind}.confirm", row.entry_id, row.space_id)
         change = replace(_applying(conn, view, row), notices=[f"Confirmed. A reviewer of @{row.space_slug} is next."])
-        return receipt_for(view, change, row.entry_id, row.base_version, "proposed", "proposed", row.id)
+        receipt = receipt_for(view, change, row.entry_id, row.base_version, "proposed", "proposed", row.id)
+        after_applying(conn, view, [(change, receipt)])  # Which tells the reviewers.
+    caller.core.wake_worker()
+    return receipt
 
 
 def _applying(conn: Connection, view: View, row: Any) -> Change:

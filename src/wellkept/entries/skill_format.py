@@ -32,7 +32,7 @@ def header(text: str) -> dict[str, Any]:
         raise Invalid(f"{MAIN} must start with frontmatter between two --- lines, with a name and a description.")
     for name in ("name", "description"):
         if not isinstance(fields.get(name), str) or not fields[name].strip():
-            raise Invalid(f"The skill has no {name}. Give one, as text, in the frontmatter of {MAIN}.")
+            raise Invalid(f"The skill has no {name}. Put `{name}: ...`, with an ordinary space, in its frontmatter.")
     for name, longest in _LONGEST.items():
         value = fields.get(name, "")
         if not isinstance(value, str):

@@ -119,7 +119,8 @@ def search(caller: Caller, query: str, limit: int) -> Results[Skill]:
         # System skills are in no index.
         words = {word for word in query.lower().split() if len(word) > 3}
         system = [s for s in system_skills().values() if any(w in f"{s.key} {s.description.lower()}" for w in words)]
-        rows = [used[each.id] for each in (*hits, *system) if each.id in used][:limit]
+        ids = [hit.id for hit in hits] + [skill.id for skill in system]
+        rows = [used[each] for each in ids if each in used][:limit]
         return Results(_described(conn, view, _whole(conn, view, rows, False)), hits.degraded)
 
 

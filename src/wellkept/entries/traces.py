@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, and_, exists, false, select
 
 from wellkept.access.directory import find_principal
-from wellkept.access.sight import Clause, ever_saw
+from wellkept.access.sight import Clause
 from wellkept.access.view import View
 from wellkept.entries import layers, proposals, read, review, undo
 from wellkept.entries.caller import Caller
@@ -178,7 +178,7 @@ def _claim_place(conn: Connection, view: View, change: Change, claimed: set[str 
 
 
 def _applied(conn: Connection, view: View, writer: Writer) -> Select[*tuple[Any, ...]]:
-    readable = and_(ever_saw(view), revisions.c.state == "applied", entries.c.kind.not_in(sorted(HISTORY)))
+    readable = and_(proposals.readable(view), revisions.c.state == "applied", entries.c.kind.not_in(sorted(HISTORY)))
     return proposals.ROWS.where(writer.wrote(conn, view), read.point_lookup(readable))
 
 

@@ -11,12 +11,14 @@ from wellkept.access.view import View
 from wellkept.entries import evidence, folders, notes, proposals, read, review
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Base, Change, Content
+from wellkept.entries.policy import UNDO
 from wellkept.entries.validation import REMOVALS, revision_at
 from wellkept.entries.write import Planner, Step, write
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.errors import Conflict, Forbidden
 from wellkept.types.records import Receipt, Source
+from wellkept.types.vocabulary import Action
 
 
 def undo_proposal(caller: Caller, proposal_id: str) -> Receipt:
@@ -45,7 +47,7 @@ def stands(conn: Connection, view: View, row: Any) -> bool:
         return True
     then, current = (revision_at(conn, view, row.entry_id, version) for version in (row.version, row.entry_version))
     same = Content.of(then) == Content.of(current) and (then.action in REMOVALS) == (current.action in REMOVALS)
-    return same and current.source_kind == proposals.UNDO
+    return same and current.source_kind == UNDO
 
 
 def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
@@ -54,7 +56,7 @@ def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
     space = proposals.space_of(first)
     base = Base(entry.id, entry.kind, space, entry.status, entry.version, Content.of(entry))
     earlier = revision_at(conn, view, entry.id, first.version - 1) if first.version > 1 else None
-    options: dict[str, Any] = {"named": True, "source": Source(proposals.UNDO, first.id)}
+    options: dict[str, Any] = {"named": True, "source": Source(UNDO, first.id)}
 
     def filed(status: str) -> list[Base]:
         facts = folders.filed(conn, view, [entry], status) if entry.kind == "note" else []
@@ -63,7 +65,7 @@ def plan_reversal(conn: Connection, view: View, first: Any) -> list[Change]:
     if earlier is not None and earlier.path and not view.rank(space.id, Content.of(earlier).path_key):
         raise Forbidden("It came from a folder that you can't read. Ask someone who can.")
     if earlier is None or earlier.action in REMOVALS:
-        action = "archive" if earlier is None else earlier.action
+        action: Action = "archive" if earlier is None else earlier.action
         return [Change.to(each, action, **options) for each in (base, *filed("active"))]
     content = Content.of(earlier)
     displaced = entry.status != "active" or content.path_key != entry.path_key
@@ -94,7 +96,7 @@ def write_as_reviewer(caller: Caller, plan: Planner, *later: Planner, then: Step
         own = (revisions.c.state == "pending") & (revisions.c.person_id == view.person_id)
         waiting = proposals.ROWS.where(
             revisions.c.org_id == view.org_id,
-            read.point_lookup(own & (revisions.c.source_kind == proposals.UNDO)),
+            read.point_lookup(own & (revisions.c.source_kind == UNDO)),
             revisions.c.base_version == entries.c.version,
         )
         rows = [

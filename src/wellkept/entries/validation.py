@@ -45,8 +45,8 @@ def review_of(caller: Caller, proposal_id: str) -> Review:
     return Review(
         **vars(proposal),
         text=row.text,
-        before=before and before.text,
-        after=after and after.text,
+        before=None if before is None else before.text,
+        after=None if after is None else after.text,
         diff=_diff(_parts(row.kind, before), _parts(row.kind, after)),
         files=skill_format.shown_files(row.details or {}) if row.kind == "skill" else {},
         evidence=[sources.seen(each) for each in cited],

@@ -7,7 +7,7 @@ from wellkept.entries import curated, frontmatter, proposals, review, skills, un
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.inputs import PageSize, Version
 from wellkept.types.proposals import Proposal, ProposalStatus, Review
-from wellkept.types.records import Receipt
+from wellkept.types.records import Erasure, Receipt
 from wellkept.types.results import Page
 from wellkept.types.vocabulary import Kind
 
@@ -78,3 +78,8 @@ class Proposals(Namespace):
     def undo(self, id: str) -> Receipt:
         """Take back a change that was approved, or that autonomous mode activated."""
         return undo.undo_proposal(self._caller, id)
+
+    @operation(writes=True)
+    def erase(self, id: str) -> Erasure:
+        """Delete a waiting or rejected proposal and its text, for good."""
+        return review.erase_proposal(self._caller, id)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Literal
 
 from wellkept.context import compose, runs
-from wellkept.entries import traces
 from wellkept.entries.caller import Caller
 from wellkept.entries.traces import Writer
 from wellkept.store.entries import Budget
@@ -91,8 +90,7 @@ class Runs(Namespace):
         limit: PageSize = 100,
     ) -> Page[Written]:
         """List what a run, a source or an agent wrote or proposed in the places that you read, newest first."""
-        with self._caller.reading() as (conn, view):
-            return traces.written(conn, view, Writer(run, source, agent, since), cursor, limit)
+        return runs.wrote(self._caller, Writer(run, source, agent, since), cursor, limit)
 
     @operation(writes=True)
     def undo(

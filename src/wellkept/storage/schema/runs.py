@@ -13,6 +13,7 @@ runs = Table(
     Column("person_id", Key),
     Column("agent_id", Key),
     Column("scope", Key, nullable=False),
+    Column("session", Key),
     Column("handle", Key, nullable=False),  # a keyed hash of the labels and options of the handle that started it
     Column("policy", Json, nullable=False),  # space id -> folder key -> rank
     Column("attempt", Integer, nullable=False),
