@@ -187,6 +187,14 @@ def test_a_person_governs_their_sessions_without_opening_each(bind, owner, ana, 
     assert "Dutch" not in chat.context().text
 
 
+def test_an_agent_cannot_read_what_was_forgotten_through_its_proposals(worker, reviewed, approve):
+    fact = approve(worker.save("Ilse is ill"))
+    approve(worker.forget(fact.id))
+    decided = [worker.proposals.get(each.id) for each in worker.proposals.list(status=None)]
+    assert [each.status for each in decided] == ["approved", "approved"]
+    assert "Ilse" not in repr(decided)
+
+
 def test_listing_pages_through_everything(owner, worker, reviewed):
     asked = worker.save_many([f"Dock {number} opens at 6" for number in range(25)])
     assert owner.proposals.count() == 25

@@ -134,6 +134,11 @@ def is_author(view: View, row: Any) -> bool:
     return bool(row.person_id == view.person_id and (view.is_person or row.agent_id == view.agent_id))
 
 
+def is_put_away_from(view: View, row: Any) -> bool:
+    """An agent must not read what was archived or forgotten through its own old proposal."""
+    return view.agent_id is not None and row.entry_status in ("archived", "forgotten")
+
+
 def needs_another_approver(view: View, row: Any) -> bool:
     space = space_of(row)
     return bool(space.settings.get("second_approver")) and not space.private and row.person_id == view.person_id
@@ -152,7 +157,7 @@ def to_proposal(view: View, row: Any, cited: Sequence[Evidence]) -> Proposal:
         status=_status(row),
         kind=row.kind,
         action=row.action,
-        statement=statement_of(row.kind, row.text),
+        statement="" if is_put_away_from(view, row) else statement_of(row.kind, row.text),
         space=row.space_slug,
         digest=digest_of(row, cited),
         entry_id=row.entry_id,

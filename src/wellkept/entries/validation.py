@@ -29,13 +29,14 @@ def review_of(caller: Caller, proposal_id: str) -> Review:
         row = proposals.find(conn, view, proposal_id)
         cited = evidence.of_revisions(conn, view, [row.id])[row.id]
         proposal = proposals.to_proposal(view, row, cited)
+        if proposals.is_put_away_from(view, row):
+            return Review(**vars(proposal), text="", before=None, after=None, diff="")
         if row.kind == "claim" and not cited:
             cited = evidence.of_claims(conn, view, {row.entry_id: row.details})[row.entry_id]
         sources = evidence.Sources(conn, view, cited)
         earlier = revision_at(conn, view, row.entry_id, proposal.base_version)
         pending = row.state == "pending"
-        hidden = view.agent_id is not None and row.entry_status != "active"
-        before = None if earlier is None or earlier.action in REMOVALS or hidden else Content.of(earlier)
+        before = None if earlier is None or earlier.action in REMOVALS else Content.of(earlier)
         checks = list(_checks(conn, view, row, [sources.holds(each) for each in cited])) if pending else []
     after = None if row.action in REMOVALS else Content.of(row)
     if pending and after and row.kind in BEHAVIOUR | {"claim"}:
