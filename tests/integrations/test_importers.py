@@ -152,12 +152,13 @@ def test_a_claude_conversation_grows_with_secrets_masked_and_erased_messages_gon
     ("name", "data", "words"),
     [
         ("export.json", sample("chatgpt").read_bytes()[:400], "not JSON"),
+        ("export.json", b"", "empty"),
         ("export.json", b"[" * 100_000, "not JSON"),
         ("export.json", sample("claude").read_bytes(), "not a chatgpt export"),
         ("export.zip", b"PK\x03\x04 cut short", "damaged"),
         ("export.zip", b"PK\x05\x06" + bytes(18), "none of this export's files"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_that_is_not_the_export_is_refused_with_the_cause(store, saved, name, data, words):
     with pytest.raises(wellkept.Invalid, match=words):

@@ -13,7 +13,7 @@ from wellkept.types.ids import digest
 
 class _Entity(BaseModel):
     name: str
-    kind: str = Field("", alias="entityType")
+    kind: str = Field(alias="entityType")
     observations: list[str] = []
 
 

@@ -27,6 +27,8 @@ def rows(path: Path, names: str, lists: tuple[str, ...], skip: Skip) -> Iterator
         found = True
         text = files.decode(data)[0].removeprefix("\ufeff") if data else ""
         del data
+        if not text.strip():
+            raise Invalid(f"{name} is empty. Export it again.")
         for place, value in _values(name, text, skip):
             held = [value[key] for key in lists if isinstance(value.get(key), list)] if isinstance(value, dict) else []
             if isinstance(value, list) or held:
@@ -91,7 +93,7 @@ def _values(name: str, text: str, skip: Skip) -> Iterator[tuple[str, Any]]:
         return
     # Not splitlines(), which also splits at separators that JSON leaves unescaped.
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-    if lines and not any(line.startswith("{") and _line(line) is not None for _, line in lines[:3]):
+    if not any(line.startswith("{") and _line(line) is not None for _, line in lines[:3]):
         raise Invalid(problem)
     for number, line in lines:
         if (value := _line(line)) is None:

@@ -25,6 +25,7 @@ from wellkept.integrations.langgraph.items import Address, Namespace, Stored
 from wellkept.store.memory import Memory
 from wellkept.types.errors import Conflict, Forbidden, NotFound
 from wellkept.types.ids import now
+from wellkept.types.records import Entry
 
 _MOST_RANKED = 1_000
 _LARGEST_PAGE = 1_000
@@ -92,7 +93,13 @@ class WellkeptStore(BaseStore):
             yield from ((address, loaded[address], scores[address]) for address in some if address in loaded)
 
     def _newest(self, op: SearchOp) -> Iterator[Found]:
-        for some in self._addresses(op.namespace_prefix, op.offset + op.limit):
+        for page in self._heads(op.namespace_prefix, op.offset + op.limit):
+            # Most values are whole in their first fact, so most of what fails the filter is not read again.
+            some = [
+                address
+                for address, head in page
+                if head.metadata["parts"] > 1 or not op.filter or filters.passes(Stored([head]).value(), op.filter)
+            ]
             loaded = items.load(self.memory, some)
             yield from ((address, loaded[address], None) for address in some if address in loaded)
 
@@ -100,11 +107,11 @@ class WellkeptStore(BaseStore):
         conditions = op.match_conditions or ()
         prefix = next((condition.path for condition in conditions if condition.match_type == "prefix"), ())
         literal = tuple(takewhile(lambda label: label != "*", prefix))
-        held = {namespace for some in self._addresses(literal, _LARGEST_PAGE) for namespace, _ in some}
+        held = {address[0] for page in self._heads(literal, _LARGEST_PAGE) for address, _ in page}
         fitting = {each[: op.max_depth] for each in held if all(filters.fits(each, c) for c in conditions)}
         return sorted(fitting)[op.offset : op.offset + op.limit]
 
-    def _addresses(self, prefix: Namespace, size: int) -> Iterator[Sequence[Address]]:
+    def _heads(self, prefix: Namespace, size: int) -> Iterator[Sequence[tuple[Address, Entry]]]:
         """Newest first, in pages that grow."""
         cursor = None
         while True:
@@ -112,7 +119,7 @@ class WellkeptStore(BaseStore):
             page = self.memory.list(
                 cursor=cursor, limit=size, kinds=["fact"], tags=[items.tag_of(prefix)], where={"part": 0}
             )
-            yield [address for fact in page if (address := items.address_of(fact))]
+            yield [(address, fact) for fact in page if (address := items.address_of(fact))]
             if (cursor := page.cursor) is None:
                 return
             size *= 4
