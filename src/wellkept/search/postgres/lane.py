@@ -1,7 +1,8 @@
 """Finds the likely passages in one lane of a large space, through the indexes."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search.postgres.pool import Pool, unpack
-from wellkept.search.postgres.statements import LaneStatements
+from wellkept.search.postgres.statements import SAMPLED, LaneStatements
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import salted_words, signs_of
@@ -17,9 +18,8 @@ from wellkept.types.recent import Recent
 
 WHOLE = 2_000
 """Up to this many visible passages are fetched and scored one by one, exactly as on SQLite."""
-_COUNTED = 5_000
-_PROBED_TERMS = 24
-_REMEMBERED_TERMS = 20_000
+_PASSAGES_A_SECOND = 200
+_PROBED_TERMS = 64
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,27 @@ class _Census:
 
     total: int
     unencoded: int
+    terms: NDArray[np.uint32]
+    frequencies: NDArray[np.int64]
     until: float
-    common: dict[int, int] = field(default_factory=dict)
-    """How many passages hold each term that was found to be common."""
+    last_passage: int
+
+    @classmethod
+    def of(cls, total: int, unencoded: int, sample: bytes | None, last_passage: int) -> "_Census":
+        held = np.frombuffer(sample or bytes(4), "<u4")
+        pairs = np.sort(held.astype(np.int64) << 31 | (held == 0).cumsum())
+        terms, counts = np.unique(pairs[np.diff(pairs, prepend=-1) != 0] >> 31, return_counts=True)
+        # Counting costs in proportion to the size, so it is repeated as much less often.
+        until = time.monotonic() + total / _PASSAGES_A_SECOND
+        return cls(total, unencoded, terms.astype(np.uint32), counts * SAMPLED, until, last_passage)
+
+    def is_stale(self, last_passage: int) -> bool:
+        return time.monotonic() > self.until or last_passage > self.last_passage + self.total // 4
+
+    def estimates(self, terms: list[int]) -> NDArray[np.int64]:
+        wanted = np.array(terms, np.uint32)
+        at = self.terms.searchsorted(wanted).clip(max=len(self.terms) - 1)
+        return np.where(self.terms[at] == wanted, self.frequencies[at], 0)
 
 
 class Lane:
@@ -59,57 +77,43 @@ class Lane:
         openings = tuple(opening for opening in view.openings if opening.space_id == space_id)
         self._key = (self._place, openings, replace(selection, space_id=None))
 
-    def find(self, conn: Connection, generation: int, query: Query, count: int) -> Found:
-        census: _Census | None = self._censuses.get((self._key, generation))
-        if census is None or census.until < time.monotonic():
-            if census is None:
-                pool = unpack(conn.execute(self._sql.whole, {"most": WHOLE + 1}).one(), query)
-                if len(pool.ids) <= WHOLE:
-                    return Found.whole(pool)
-            total, unencoded = conn.execute(self._sql.census).one()
-            # Counting costs in proportion to the size, so it is repeated as much less often.
-            census = _Census(total, unencoded, time.monotonic() + total / 500)
-            self._censuses.put((self._key, generation), census if total > WHOLE else None)
-        frequencies = self._frequencies(conn, census, query)
-        pool = self._pool(conn, query, frequencies, count)
-        frequencies = np.maximum(frequencies, pool.frequencies)
-        total = max(census.total, len(pool.ids) + 1, int(frequencies.max(initial=0)))
-        return Found(pool, total, frequencies, self._unencoded(conn, census) if query.encoding else 0)
+    def find(self, conn: Connection, space: Any, query: Query, count: int) -> Found:
+        """`space` has the space's current `generation` and `last_passage`."""
+        key = (self._key, space.generation)
+        census: _Census | None = self._censuses.get(key)
+        if census is None:
+            pool = unpack(conn.execute(self._sql.whole, {"most": WHOLE + 1}).one(), query)
+            if len(pool.ids) <= WHOLE:
+                return Found.whole(pool)
+        if census is None or census.is_stale(space.last_passage):
+            total, unencoded, sample = conn.execute(self._sql.census).one()
+            census = _Census.of(total, unencoded, sample, space.last_passage)
+            self._censuses.put(key, census if total > WHOLE else None)
+        estimates, each = census.estimates(query.terms), 2 * count
+        row = self._fetch(conn, query, _word_sets(query.terms, estimates.tolist(), each), each, count)
+        pool = unpack(row, query).distinct()
+        # The pool has every passage of a rare term, so there the count is exact.
+        exact = (estimates <= each) & (pool.frequencies < each)
+        frequencies = np.where(exact, pool.frequencies, np.maximum(estimates, pool.frequencies))
+        total = max(census.total, len(pool.ids) + 1)
+        unencoded = row[3] if row[3] < WHOLE else max(row[3], census.unencoded)
+        return Found(pool, total, frequencies.clip(max=total), unencoded)
 
-    def _frequencies(self, conn: Connection, census: _Census, query: Query) -> NDArray[np.int64]:
-        counts = dict.fromkeys(query.terms, 0) | {t: n for t in query.terms if (n := census.common.get(t))}
-        if unknown := [term for term, count in counts.items() if not count]:
-            terms = dict(zip(self._probes([[term] for term in unknown]), unknown, strict=True))
-            for probe, count in conn.execute(self._sql.frequencies, {"probes": list(terms), "each": _COUNTED}):
-                counts[terms[probe]] = count
-                if count > 16 and len(census.common) < _REMEMBERED_TERMS:
-                    census.common[terms[probe]] = count
-        return np.array(list(counts.values()), np.int64)
-
-    def _pool(self, conn: Connection, query: Query, frequencies: NDArray[np.int64], count: int) -> Pool:
-        held = sorted((n, term) for n, term in zip(frequencies.tolist(), query.terms, strict=True) if n)
-        values = {"probes": self._probes(_word_sets(held[:_PROBED_TERMS], 2 * count)), "each": 2 * count, "most": count}
+    def _fetch(self, conn: Connection, query: Query, sets: list[list[int]], each: int, count: int) -> Any:
+        values = {"probes": self._probes(sets), "each": each, "counted": WHOLE if query.encoding else 0}
         if query.encoding is None or not query.trust:
-            return unpack(conn.execute(self._sql.by_words, values).one(), query).distinct()
-        values["signs"] = signs_of(*self._place, self._encoder_tag, query.encoding.vector)
+            return conn.execute(self._sql.by_words, values).one()
+        values |= {"signs": signs_of(*self._place, self._encoder_tag, query.encoding.vector), "most": count}
         row = conn.execute(self._sql.by_words_and_graph, values).one()
-        if row[-1] < count:
-            row = conn.execute(self._sql.by_words_and_scan, values).one()
-        return unpack(row, query).distinct()
-
-    def _unencoded(self, conn: Connection, census: _Census) -> int:
-        counted: int = conn.execute(self._sql.unencoded, {"most": WHOLE}).scalar_one()
-        return counted if counted < WHOLE else max(counted, census.unencoded)
+        return row if row[-1] == count else conn.execute(self._sql.by_words_and_scan, values).one()
 
     def _probes(self, sets: list[list[int]]) -> list[str]:
         return ["{" + ",".join(map(str, salted_words(*self._place, terms))) + "}" for terms in sets]
 
 
-def _word_sets(held: list[tuple[int, int]], each: int) -> list[list[int]]:
-    """Which sets of terms to look up, given (frequency, term) from the rarest on.
-
-    A rare term brings all its passages. Common ones bring those that hold several of them.
-    """
+def _word_sets(terms: list[int], frequencies: list[int], each: int) -> list[list[int]]:
+    """Which sets of terms to look up. A rare term brings all its passages, and common ones those that hold several."""
+    held = sorted(zip(frequencies, terms, strict=True))[:_PROBED_TERMS]
     rare = [term for frequency, term in held if frequency <= each]
     common = [term for frequency, term in held if frequency > each]
     sets = [[term] for term in rare]
@@ -117,6 +121,6 @@ def _word_sets(held: list[tuple[int, int]], each: int) -> list[list[int]]:
         sets += [common[:5], [common[0], common[2]], common[1:3]]
     if len(common) > 1:
         sets.append(common[:2])
-    if common and (len(common) == 1 or not rare):
+    if common:
         sets.append(common[:1])
     return sets

@@ -53,7 +53,7 @@ def packed(rows: FromClause, encoder_tag: int) -> Select[*tuple[Any, ...]]:
     encoded = func.coalesce(columns.encoder == literal_column(str(encoder_tag)), literal_column("false"))
     fields = [func.int8send(columns.id), func.int8send(columns.place), func.int4send(func.length(columns.terms))]
     header = reduce(func.byteacat, [*fields, func.boolsend(encoded)])
-    return select(_joined(header), _joined(columns.terms), _joined(case((encoded, columns.vector))))
+    return select(joined(header), joined(columns.terms), joined(case((encoded, columns.vector))))
 
 
 def unpack(row: Sequence[Any], query: Query) -> Pool:
@@ -90,5 +90,5 @@ def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.in
     return places
 
 
-def _joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
+def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
     return func.string_agg(value, literal_column("''::bytea"), type_=LargeBinary)

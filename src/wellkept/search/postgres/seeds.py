@@ -26,7 +26,7 @@ _SPACES_AT_ONCE = 32
 class PostgresSeeds:
     def __init__(self, database: Database, encoder_tag: int) -> None:
         self._encoder_tag = encoder_tag
-        self._censuses = Recent(512)
+        self._censuses = Recent(256)
 
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds:
         found = [each for each in self._find(conn, view, selection, query, count) if len(each.pool.ids)]
@@ -50,7 +50,7 @@ class PostgresSeeds:
             for lane, kinds in lanes[space.id].items() if space.last_passage > WHOLE else ():
                 narrowed = replace(selection, kinds=frozenset(kinds))
                 make = partial(Lane, view, narrowed, space.id, lane, self._encoder_tag, self._censuses)
-                yield view.cached(("lane", narrowed, space.id), make).find(conn, space.generation, query, count)
+                yield view.cached(("lane", narrowed, space.id), make).find(conn, space, query, count)
 
 
 def _lanes(view: View, selection: Selection) -> dict[str, dict[int, set[Kind]]]:

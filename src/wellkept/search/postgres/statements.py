@@ -12,10 +12,10 @@ from sqlalchemy import (
     ARRAY,
     Integer,
     Select,
-    TableValuedAlias,
     Text,
     and_,
     bindparam,
+    case,
     cast,
     func,
     literal_column,
@@ -29,7 +29,7 @@ from sqlalchemy.dialects.postgresql import BIT
 from wellkept.access.sight import Clause, sees
 from wellkept.access.view import View
 from wellkept.search.passages import lane_of
-from wellkept.search.postgres.pool import packed
+from wellkept.search.postgres.pool import joined, packed
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import UNGRAPHED
 from wellkept.storage.schema.access import spaces
@@ -38,7 +38,11 @@ from wellkept.storage.schema.passages import passages
 
 Statement = Select[*tuple[Any, ...]]
 
-_FOUND = passages.c["id", "place", "terms", "encoder", "vector"]
+SAMPLED = 8
+"""A census reads one passage in this many. Their own text decides which, so nothing unreadable can."""
+
+_COLUMNS = ("id", "place", "terms", "encoder", "vector")
+_FOUND = passages.c[_COLUMNS]
 _WORDS = func.wellkept_words(*passages.c["org_id", "space_id", "lane", "terms"], type_=ARRAY(Integer))
 _DISTANCE = literal_column("passages.signs").op("<~>")(cast(bindparam("signs", type_=Text), BIT(varying=True)))
 _IN_GRAPH = passages.c.id > literal_column(str(UNGRAPHED))
@@ -80,21 +84,17 @@ class LaneStatements:
 
     @cached_property
     def census(self) -> Statement:
-        """How many passages are visible, and how many of them lack this encoder's vectors."""
-        encoder = self._visible().subquery().c.encoder
-        return select(func.count(), func.count().filter(encoder.is_distinct_from(self._tag)))
+        """How many passages are visible, how many lack this encoder's vectors, and the terms of a sample of them."""
+        rows = self._visible(passages.c.digest).subquery().c
+        sampled = rows.digest.op("&")(literal_column(str(SAMPLED - 1))) == _ZERO
+        terms = func.byteacat(rows.terms, literal_column("int4send(0)"))  # A zero ends each passage.
+        unencoded = func.count().filter(rows.encoder.is_distinct_from(self._tag))
+        return select(func.count(), unencoded, joined(case((sampled, terms))))
 
     @cached_property
     def whole(self) -> Statement:
         """Every visible passage, up to :most."""
         return packed(self._visible().limit(_MOST).subquery(), self._encoder_tag)
-
-    @cached_property
-    def frequencies(self) -> Statement:
-        """For each of the :probes, how many passages hold it, up to :each."""
-        probes = _probes()
-        count = select(func.count()).select_from(self._holding(probes).subquery()).scalar_subquery()
-        return select(probes.c.words, count)
 
     @cached_property
     def by_words(self) -> Statement:
@@ -104,26 +104,18 @@ class LaneStatements:
     def by_words_and_graph(self) -> Statement:
         """The last column says how many passages the graph gave. Too few means that its search gave up."""
         encoded = (passages.c.encoder == self._tag).is_(True)
-        candidates = select(*_FOUND).where(encoded, self._wanted)
-        graphed = candidates.where(_IN_GRAPH).order_by(_DISTANCE).limit(_MOST).cte("graphed")
-        ungraphed = (
-            candidates.where(self._in_space, not_(_IN_GRAPH)).order_by(_DISTANCE + _ZERO, passages.c.id).limit(_MOST)
-        )
-        pool = self._pool([self._by_words(), select(graphed), ungraphed])
-        return pool.add_columns(select(func.count()).select_from(graphed).scalar_subquery())
+        graphed = select(*_FOUND).where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE)
+        found = graphed.limit(_MOST).cte("graphed")
+        first = select(*_FOUND).where(self._in_space, not_(_IN_GRAPH), encoded, self._wanted)
+        ungraphed = first.order_by(_DISTANCE + _ZERO, passages.c.id).limit(_MOST)
+        pool = self._pool([self._by_words(), select(found), ungraphed])
+        return pool.add_columns(select(func.count()).select_from(found).scalar_subquery())
 
     @cached_property
     def by_words_and_scan(self) -> Statement:
         rows = self._visible(_DISTANCE.label("distance")).subquery()
-        nearest = select(*rows.c[tuple(column.name for column in _FOUND)]).where(rows.c.encoder == self._tag)
+        nearest = select(*rows.c[_COLUMNS]).where(rows.c.encoder == self._tag)
         return self._pool([self._by_words(), nearest.order_by(rows.c.distance, rows.c.id).limit(_MOST)])
-
-    @cached_property
-    def unencoded(self) -> Statement:
-        """How many passages lack this encoder's vectors, up to :most."""
-        sides = (self._tag > _ENCODER, self._tag < _ENCODER)
-        found = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
-        return select(func.count()).select_from(found.limit(_MOST).subquery())
 
     def _visible(self, *extra: Any) -> Statement:
         """Starts from the entries, so that a narrow filter reads few passages."""
@@ -134,18 +126,19 @@ class LaneStatements:
         within = _entries_in(self._view, self._selection, [self._space_id])
         return select(found).select_from(entries.join(found, true())).where(*within, self._passes)
 
-    def _holding(self, probes: TableValuedAlias) -> Statement:
-        holds = _WORDS.op("@>", is_comparison=True)(cast(probes.c.words, ARRAY(Integer)))
-        return select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(bindparam("each"))
-
     def _by_words(self) -> Statement:
         """For each of the :probes, which is a set of words, up to :each passages that hold them all."""
-        probes = _probes()
-        found = self._holding(probes).lateral()
+        probes = func.unnest(bindparam("probes", type_=ARRAY(Text))).table_valued("words").render_derived()
+        holds = _WORDS.op("@>", is_comparison=True)(cast(probes.c.words, ARRAY(Integer)))
+        found = select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(bindparam("each")).lateral()
         return select(found).select_from(probes.join(found, true()))
 
     def _pool(self, sources: Sequence[Statement]) -> Statement:
-        return packed(union_all(*sources).subquery(), self._encoder_tag)
+        """With a fourth column: how many passages of the lane lack this encoder's vectors, up to :counted."""
+        sides = (_ENCODER < self._tag, _ENCODER > self._tag)
+        stale = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
+        unencoded = select(func.count()).select_from(stale.limit(bindparam("counted")).subquery())
+        return packed(union_all(*sources).subquery(), self._encoder_tag).add_columns(unencoded.scalar_subquery())
 
 
 def _entries_in(view: View, selection: Selection, space_ids: Sequence[str]) -> list[Clause]:
@@ -157,7 +150,3 @@ def _passes(view: View, selection: Selection, space_ids: Sequence[str]) -> Claus
     """`sees` and the filters, with only these spaces' openings, so that it stays short however many there are."""
     here = replace(view, openings=tuple(each for each in view.openings if each.space_id in space_ids), _cache={})
     return and_(sees(here), selection.of_entries()).is_(True)
-
-
-def _probes() -> TableValuedAlias:
-    return func.unnest(bindparam("probes", type_=ARRAY(Text))).table_valued("words").render_derived()
