@@ -30,4 +30,6 @@ def stated_description(text: str) -> str | None:
 
 def with_line_ends_of(original: str, edited: str) -> str:
     """A browser's editor forgets which line ends a text had."""
+    if re.sub("\r\n?", "\n", original) == edited:
+        return original
     return edited.replace("\n", "\r\n") if original.count("\r\n") * 2 > original.count("\n") else edited

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from wellkept.types import paths
 from wellkept.types.errors import Invalid, NotFound
@@ -38,7 +38,11 @@ def listing(visit: Visit) -> Response:
         notes = visit.memory.list(kinds=["note"], cursor=cursor, limit=PAGE_SIZE)
         return _list(visit, "all", notes=_without_purposes(notes), cursor=notes.cursor)
     folder = folder.removesuffix("/") + "/"
-    listed, steps = visit.memory.notes.list(folder, cursor=cursor, limit=PAGE_SIZE), trail(visit, folder)
+    try:
+        listed, steps = visit.memory.notes.list(folder, cursor=cursor, limit=PAGE_SIZE), trail(visit, folder)
+    except NotFound:
+        # A folder goes with its last note, perhaps just as this person moved or archived it.
+        return RedirectResponse("/notes", 303)
     space = visit.spaces.get(folder[1:].partition("/")[0] if folder.startswith("@") else visit.me.home)
     return _list(
         visit,

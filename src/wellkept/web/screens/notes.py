@@ -3,6 +3,7 @@
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from wellkept.types import paths
+from wellkept.types.links import Links
 from wellkept.web import markdown, note_text, wording
 from wellkept.web.provenance import provenance
 from wellkept.web.rendering import link
@@ -42,6 +43,7 @@ def open_path(visit: Visit) -> Response:
 def show(visit: Visit) -> Response:
     entry = visit.entry("note")
     active = entry.status == "active"
+    links = visit.memory.notes.links(entry.path or "") if active else Links([], [])
     facts = visit.slice(visit.memory.notes.read(entry.path or "").facts if active else [])
     return visit.page(
         "notes/note.html",
@@ -53,8 +55,8 @@ def show(visit: Visit) -> Response:
         has_body=note_text.has_body(entry.text),
         facts=facts,
         cursor=facts.cursor,
-        links={},
-        backlinks=[],
+        links=links.outgoing,
+        backlinks=links.backlinks,
     )
 
 
@@ -82,9 +84,8 @@ def move(visit: Visit) -> Response:
     path, folder = entry.path or "", visit.text("to").strip().strip("/")
     name = paths.name(path) if visit.text("name") == wording.note_title(path) else _file_name(visit)
     receipt = visit.memory.notes.move(path, f"@{entry.space}/{folder}/{name}")
-    # The folder that was being looked at may be gone with its last note.
-    back = link("/notes", folder=paths.parent(receipt.path or "")) if "folder=" in visit.text("back") else None
-    return visit.saved(receipt, f"Moved to {folder or 'Unfiled'}.", back)
+    moved = folder != wording.folder_of(path)
+    return visit.saved(receipt, f"Moved to {folder or 'Unfiled'}." if moved else "Renamed.")
 
 
 def _file_name(visit: Visit) -> str:
