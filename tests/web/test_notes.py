@@ -120,7 +120,7 @@ def test_wikilinks_lead_to_their_notes_and_back(page, me):
     expect(page.locator("article code")).to_have_text("[[Orvane]]")
     follow(page, "them")
     shows(page, "Four warehouses")
-    follow(page.get_by_role("complementary"), "plan")
+    follow(page.get_by_role("complementary"), "Plan")
     shows(page, "Call them")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 _WORDS = re.compile(r"\w+|\s+|.")
@@ -31,7 +32,11 @@ def _lines(old: list[str], new: list[str]) -> Iterator[Line]:
     for change, old_start, old_end, new_start, new_end in _opcodes(old, new):
         removed, added = old[old_start:old_end], new[new_start:new_end]
         if change == "equal":
-            yield from _unchanged(removed)
+            yield from _unchanged(
+                removed,
+                _AROUND if old_start or new_start else 0,
+                _AROUND if old_end < len(old) or new_end < len(new) else 0,
+            )
         elif len(removed) == len(added) <= 50:
             pairs = [_by_word(*pair) for pair in zip(removed, added, strict=True)]
             yield from (pair[0] for pair in pairs)
@@ -53,19 +58,24 @@ def _opcodes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
     return [("equal", 0, head, 0, head), *middle, ("equal", old_end, len(old), new_end, len(new))]
 
 
-def _unchanged(lines: list[str]) -> list[Line]:
-    hidden = len(lines) - 2 * _AROUND
+def _unchanged(lines: list[str], after_change: int, before_change: int) -> list[Line]:
+    """Only so many lines next to a change are kept."""
+    same = [Line("same", [(line, False)]) for line in lines]
+    hidden = len(lines) - after_change - before_change
     if hidden < 3:
-        return [Line("same", [(line, False)]) for line in lines]
-    return [*_unchanged(lines[:_AROUND]), _gap(f"{hidden:,} unchanged lines"), *_unchanged(lines[-_AROUND:])]
+        return same
+    return [*same[:after_change], _gap(f"{hidden:,} unchanged lines"), *same[after_change + hidden :]]
 
 
 def _by_word(before: str, after: str) -> tuple[Line, Line]:
     old, new = _WORDS.findall(before), _WORDS.findall(after)
-    opcodes = _opcodes(old, new)
-    return (
-        Line("removed", [("".join(old[a:b]), change != "equal") for change, a, b, _, _ in opcodes if a < b]),
-        Line("added", [("".join(new[c:d]), change != "equal") for change, _, _, c, d in opcodes if c < d]),
+    # A space between two changed words reads better as part of the change.
+    opcodes = [("replace" if old[a:b] == [" "] else change, a, b, c, d) for change, a, b, c, d in _opcodes(old, new)]
+    stretches = [(changed, list(run)) for changed, run in groupby(opcodes, lambda opcode: opcode[0] != "equal")]
+    removed = [("".join(old[run[0][1] : run[-1][2]]), changed) for changed, run in stretches]
+    added = [("".join(new[run[0][3] : run[-1][4]]), changed) for changed, run in stretches]
+    return Line("removed", [piece for piece in removed if piece[0]]), Line(
+        "added", [piece for piece in added if piece[0]]
     )
 
 

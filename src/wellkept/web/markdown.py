@@ -17,7 +17,8 @@ from wellkept.types.text import one_line
 
 _SCHEMES = {"http", "https", "mailto"}
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,600})\]\]")
-_SYNTAX = re.compile(r"^#+ |^[-*>] |\*\*|\[\[|\]\]|`|\|(?: ?-{3,} ?\|)*", re.MULTILINE)
+_HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
+_SYNTAX = re.compile(r"^[-*>] |\*\*|\[\[|\]\]|`|\|(?: ?-{3,} ?\|)*", re.MULTILINE)
 
 
 def to_html(text: str, links: Iterable[Link] = ()) -> Markup:
@@ -29,7 +30,7 @@ def to_html(text: str, links: Iterable[Link] = ()) -> Markup:
 
 def excerpt(text: str, query: str) -> Markup:
     """A few lines of a passage as plain text, around the first of the query's words, which are marked."""
-    plain = " ".join(_SYNTAX.sub("", frontmatter.split(text)[1]).split())
+    plain = " ".join(_SYNTAX.sub("", _HEADING.sub(r"\1:", frontmatter.split(text)[1])).split())
     words = [re.escape(word) for word in re.findall(r"\w{4,}", query)[:20]] or [re.escape(query)]
     pattern = re.compile(f"({'|'.join(words)})", re.IGNORECASE)
     first = pattern.search(plain)

@@ -21,13 +21,21 @@ _ORIGINS = {
 class Provenance:
     source: str
     address: str | None
+    quote: str | None
     runs: list[Run]
     more_runs: bool
 
 
 def provenance(visit: Visit, entry: Entry) -> Provenance:
     runs = visit.memory.runs.saw(entry.id, limit=_RUNS_SHOWN)
-    return Provenance(*source_of(visit, entry.source, entry.origin), runs, runs.cursor is not None)
+    source, address = source_of(visit, entry.source, entry.origin)
+    if entry.kind == "document" and entry.source is None:
+        source = "An upload"
+    quote = None
+    if address and entry.source and entry.source.kind == "conversation":
+        learned = visit.memory.learning.receipts(entry.source.ref)
+        quote = next((each.quote for each in learned if each.receipt.id == entry.id), None)
+    return Provenance(source, address, quote, runs, runs.cursor is not None)
 
 
 def source_of(visit: Visit, source: Source | None, origin: str) -> tuple[str, str | None]:

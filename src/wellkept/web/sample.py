@@ -13,7 +13,7 @@ Orvane runs four cold-storage warehouses and has bought from us since 2021.
 
 - Invoices go to accounts payable, with the **purchase order number** in the subject.
 - Deliveries use Dock 4, and must be booked a day ahead.
-- For late payments, follow [[Month-end close]].
+- They share the northern route with [[Brennick]].
 
 | Site | Opens | Deliveries |
 |---|---|---|
@@ -25,12 +25,12 @@ _HANDBOOK = """\
 
 ## Time limits
 
-Clients may return unopened goods within 30 days of delivery. Chilled goods can be returned only on the day that they
+Clients may return unopened goods within 30 days of delivery. Chilled goods can be returned only on the day that they \
 arrive, and only if the temperature log shows a break in the cold chain.
 
 ## Refunds
 
-Refunds are paid within ten working days, to the account that paid. A refund above 2,000 euros needs the approval of
+Refunds are paid within ten working days, to the account that paid. A refund above 2,000 euros needs the approval of \
 the finance lead.
 
 ## Damaged deliveries
@@ -72,13 +72,13 @@ def _write_notes(store: Store, me: Memory) -> None:
             "Ideas.md": note("Things to try next quarter", "- Offer a discount for paying within ten days.\n"),
             "@workspace/Procedures/Month-end close.md": note(
                 "The steps for closing the books",
-                "1. Match every delivery to an invoice.\n2. Remind late payers, starting with [[Orvane]].\n",
+                "1. Match every delivery to an invoice.\n2. Remind late payers, the largest first.\n",
             ),
         }
     )
     store.owner(agent="Cursor").notes.write(
         "Projects/Route planner.md",
-        note("Replacing the delivery spreadsheet", "The pilot covers the northern route.\n"),
+        note("Replacing the delivery spreadsheet", "The pilot starts with [[Orvane]].\n"),
     )
     store.owner(agent="Claude").notes.edit("Clients/Orvane.md", "a day ahead", "two days ahead")
 

@@ -1,5 +1,6 @@
 """The store's terms, in the words that a person would use."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Protocol
@@ -8,7 +9,7 @@ from wellkept.types import paths
 from wellkept.types.governance import SpaceInfo
 from wellkept.types.ids import now
 from wellkept.types.records import Citation, Entry, SpaceAccess
-from wellkept.types.text import one_line
+from wellkept.types.text import fold, one_line
 
 KINDS = {
     "fact": "Fact",
@@ -73,32 +74,8 @@ JOBS = {
     "retention": "Applying retention rules",
     "scrub": "Clearing erased text",
 }
-AUDITED = {
-    **ACTIONS,
-    "erase": "Erased",
-    "propose": "Suggested",
-    "approve": "Approved",
-    "reject": "Rejected",
-    "grant": "Access changed",
-    "person": "People changed",
-    "token": "Tokens changed",
-}
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
-_PAST = {
-    **{
-        verb: f"{verb}d" for verb in ("create", "update", "configure", "revoke", "disable", "enable", "remove", "place")
-    },
-    "release": "released",
-    "add": "added",
-    "set": "set",
-    "retry": "retried",
-    "confirm": "confirmed",
-    "member": "made a member",
-    "admin": "made an administrator",
-    "override": "overridden",
-    "hide": "hidden",
-}
 _WEEK = 7 * 86_400
 
 
@@ -141,9 +118,9 @@ def title(entry: Entry) -> str:
     if entry.kind == "note":
         return note_title(entry.path or "")
     if entry.kind == "document":
-        return paths.name(entry.path or "")
+        return readable(entry.details.get("title") or paths.stem(entry.path or ""))
     if entry.kind == "skill":
-        return skill_title(entry.key or "")
+        return readable(entry.key or "")
     return one_line(entry.text, 160)
 
 
@@ -156,10 +133,6 @@ def conversation_title(opening: Iterable[Entry]) -> str:
 def speaker(message: Entry, agent: str | None = None) -> str:
     role = message.details.get("role", "")
     return str(message.details.get("name") or {"user": "You", "assistant": agent or "Agent"}.get(role, role.title()))
-
-
-def skill_title(name: str) -> str:
-    return name.replace("-", " ").capitalize().replace("wellkept", "Wellkept")
 
 
 def address(entry: Entry, cited: Citation | None = None) -> str:
@@ -180,16 +153,27 @@ def folder_of(path: str) -> str:
     return paths.parent(path.partition("/")[2] if path.startswith("@") else path.removeprefix("./"))
 
 
-def note_title(path: str) -> str:
+def note_name(path: str) -> str:
     name = paths.name(path)
     return paths.stem(path) if name.lower().endswith((".md", ".markdown")) else name
 
 
-def event(action: str) -> str:
-    """An action of the audit log, such as note.erase."""
-    subject, _, verb = action.replace("_", " ").partition(".")
-    past = AUDITED.get(verb, "").lower() or _PAST.get(verb) or f"set to {verb}"
-    return f"{subject.capitalize()} {past}"
+def note_title(path: str) -> str:
+    if is_purpose(path):
+        return f"About {paths.name(folder_of(path))}"
+    return readable(note_name(path))
+
+
+def is_purpose(path: str) -> bool:
+    """Whether this is the note that says what its folder is for."""
+    return bool(folder_of(path)) and fold(paths.name(path)) == fold(paths.PURPOSE)
+
+
+def readable(name: str) -> str:
+    """A name such as weekly-plan, as a heading. One that a person styled stays as it is."""
+    if not re.fullmatch(r"[^\W\d_]+(?:[-_][^\W_]+)*", name) or not name.islower():
+        return name
+    return re.sub("[-_](?=\\D)|(?<=\\D)[-_]", " ", name).capitalize().replace("wellkept", "Wellkept")
 
 
 def size(number: int) -> str:

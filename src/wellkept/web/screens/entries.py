@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from wellkept.types.errors import Conflict, Invalid
 from wellkept.types.records import Receipt
+from wellkept.types.vocabulary import PRIVATE_SPACES
 from wellkept.web import wording
 from wellkept.web.provenance import provenance
 from wellkept.web.toasts import Undo
@@ -74,18 +75,20 @@ def revise(
 
 @screens.post("/entries/{id}/forget")
 def forget(visit: Visit) -> Response:
-    return _put_away(visit, visit.memory.forget, "Forgotten. Agents won’t learn it again by themselves.")
+    return _put_away(visit, visit.memory.forget, "Forgotten{}. Agents won’t learn it again by themselves.")
 
 
 @screens.post("/entries/{id}/archive")
 def archive(visit: Visit) -> Response:
-    return _put_away(visit, visit.memory.archive, "Archived. Agents no longer see it.")
+    return _put_away(visit, visit.memory.archive, "Archived{}. Agents no longer see it.")
 
 
 def _put_away(visit: Visit, verb: Callable[..., Receipt], message: str) -> Response:
     space, version = visit.optional("space"), visit.number("version")
-    if visit.memory.get(visit.id, archived=True).version != version:
+    entry = visit.memory.get(visit.id, archived=True)
+    if entry.version != version:
         raise Conflict("This has changed since the page was loaded. Reload the page to see it, then decide.")
+    message = message.format("" if entry.audience in PRIVATE_SPACES else " for everyone who shares it")
     return visit.saved(verb(visit.id, version, space=space), message, undo=Undo(visit.id, space))
 
 

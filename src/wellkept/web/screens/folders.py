@@ -9,9 +9,8 @@ from starlette.responses import RedirectResponse, Response
 from wellkept.types import paths
 from wellkept.types.errors import Invalid, NotFound
 from wellkept.types.records import Entry, Listed, Note
-from wellkept.types.text import fold
 from wellkept.web import wording
-from wellkept.web.note_text import described, has_body
+from wellkept.web.note_text import described, only_a_purpose
 from wellkept.web.rendering import link
 from wellkept.web.toasts import Undo
 from wellkept.web.visit import PAGE_SIZE, Screens, Visit
@@ -36,7 +35,7 @@ def listing(visit: Visit) -> Response:
     folder, cursor = visit.text("folder"), visit.optional("cursor")
     if not folder:
         notes = visit.memory.list(kinds=["note"], cursor=cursor, limit=PAGE_SIZE)
-        return _list(visit, "all", notes=_without_purposes(notes), cursor=notes.cursor)
+        return _list(visit, "all", notes=[note for note in notes if not only_a_purpose(note)], cursor=notes.cursor)
     folder = folder.removesuffix("/") + "/"
     try:
         listed, steps = visit.memory.notes.list(folder, cursor=cursor, limit=PAGE_SIZE), trail(visit, folder)
@@ -52,7 +51,7 @@ def listing(visit: Visit) -> Response:
         purpose=_purpose(visit, folder),
         editable=bool(steps) and not steps[-1].shared and space in visit.writable,
         folders=[_folder(visit, each) for each in listed if each.kind == "folder"],
-        notes=_without_purposes(_entries(visit, listed)),
+        notes=_entries(visit, listed),
         cursor=listed.cursor,
     )
 
@@ -153,10 +152,3 @@ def _purpose(visit: Visit, folder: str) -> Note | None:
     with suppress(NotFound):
         return visit.memory.notes.read(folder + paths.PURPOSE)
     return None
-
-
-def _without_purposes(notes: list[Entry]) -> list[Entry]:
-    """A README that only states its folder's purpose is shown as that, and not as a note."""
-    return [
-        note for note in notes if not fold(note.path or "").endswith(fold(f"/{paths.PURPOSE}")) or has_body(note.text)
-    ]

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from wellkept.types.records import Entry, Hit
 from wellkept.types.vocabulary import Kind
+from wellkept.web.note_text import only_a_purpose
 from wellkept.web.screens import start
 from wellkept.web.visit import PAGE_SIZE, Screens, Visit
 
@@ -30,7 +31,7 @@ def home(visit: Visit) -> Response:
         found, degraded = with_entries(visit, hits), hits.degraded
     else:
         listed = memory.list(kinds=kinds, space=space, cursor=visit.optional("cursor"), limit=PAGE_SIZE)
-        found, cursor = [(entry, None) for entry in listed], listed.cursor
+        found, cursor = [(entry, None) for entry in listed if not only_a_purpose(entry)], listed.cursor
     if not found and not visit.request.url.query and not memory.list(kinds=kinds, archived=True, limit=1):
         return start.welcome(visit)
     filters = [(value, label) for value, (label, _) in _FILTERS.items()]

@@ -16,14 +16,12 @@ screens = Screens()
 
 @screens.get("/notes/new")
 def blank(visit: Visit) -> Response:
-    return visit.page("notes/editor.html", entry=None, folder=visit.text("folder"))
+    return visit.page("notes/editor.html", entry=None, folder=visit.text("folder"), description="", body="")
 
 
 @screens.post("/notes/new")
 def create(visit: Visit) -> Response:
-    text = visit.text("text")
-    if description := visit.optional("description"):
-        text = note_text.described(text, description)
+    text = note_text.from_fields("", visit.text("description"), visit.text("text"))
     receipt = visit.memory.notes.write(folders.destination(visit) + _file_name(visit), text)
     return visit.saved(receipt, "Note saved.", f"/notes/{receipt.id}")
 
@@ -62,13 +60,16 @@ def show(visit: Visit) -> Response:
 
 @screens.get("/notes/{id}/edit")
 def editor(visit: Visit) -> Response:
-    return visit.page("notes/editor.html", entry=visit.entry("note"), folder="")
+    entry = visit.entry("note")
+    description, body = note_text.to_fields(entry.text)
+    return visit.page("notes/editor.html", entry=entry, folder="", description=description, body=body)
 
 
 @screens.post("/notes/{id}/edit")
 def save(visit: Visit) -> Response:
     entry = visit.entry("note")
-    text = note_text.with_line_ends_of(entry.text, visit.text("text"))
+    description = visit.text("description") if "description" in visit.form else None
+    text = note_text.from_fields(entry.text, description, visit.text("text"))
     return revise(
         visit,
         text,
@@ -82,7 +83,7 @@ def save(visit: Visit) -> Response:
 def move(visit: Visit) -> Response:
     entry = visit.entry("note")
     path, folder = entry.path or "", visit.text("to").strip().strip("/")
-    name = paths.name(path) if visit.text("name") == wording.note_title(path) else _file_name(visit)
+    name = paths.name(path) if visit.text("name") == wording.note_name(path) else _file_name(visit)
     receipt = visit.memory.notes.move(path, f"@{entry.space}/{folder}/{name}")
     moved = folder != wording.folder_of(path)
     return visit.saved(receipt, f"Moved to {folder or 'Unfiled'}." if moved else "Renamed.")

@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from wellkept.types.governance import PersonExport, RetainedKind
 from wellkept.types.limits import UNITS
+from wellkept.web.events import FILTERS, describe
 from wellkept.web.visit import PAGE_SIZE, Screens, Visit, download
 
 screens = Screens()
@@ -108,4 +109,10 @@ def audit(visit: Visit) -> Response:
     )
     # The log holds no text, so an entry is named only if this person may read it.
     targets = visit.memory.get_many(list({event.target for event in events if event.target}), archived=True)
-    return visit.page("settings/audit.html", events=events, entries={entry.id: entry for entry in targets})
+    return visit.page(
+        "settings/audit.html",
+        events=events,
+        actions=FILTERS,
+        describe=describe,
+        entries={entry.id: entry for entry in targets},
+    )
