@@ -94,7 +94,7 @@ def test_a_skill_past_the_end_of_a_long_list_is_offered_when_it_bears_on_the_tas
 def test_changes_and_expiry_show_at_once(owner, agent, monkeypatch):
     rule = owner.instructions.add("Write in French.", space="workspace")
     assert "French" in agent.context().text
-    soon = datetime.now(UTC) + timedelta(hours=1)
+    soon = datetime.now(UTC) + timedelta(minutes=20)
     owner.correct(rule.id, "Write in Dutch.", expires=soon, space="workspace")
     assert "Dutch" in agent.context().text
 

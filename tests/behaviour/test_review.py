@@ -1,6 +1,7 @@
 import pytest
 
 from wellkept import Conflict, Forbidden, NotFound
+from wellkept.entries.review import reviewers_of
 
 
 @pytest.fixture
@@ -193,6 +194,15 @@ def test_an_agent_cannot_read_what_was_forgotten_through_its_proposals(worker, r
     decided = [worker.proposals.get(each.id) for each in worker.proposals.list(status=None)]
     assert [each.status for each in decided] == ["approved", "approved"]
     assert "Ilse" not in repr(decided)
+
+
+def test_the_host_can_find_who_decides_a_proposal(store, owner, member):
+    owner.admin.configure_space("workspace", review=True, second_approver=True)
+    member("ines", "reviewer", folder="clients")
+    member("otto", "reviewer", folder="docks")
+    asked = member("rita", "reviewer").notes.write("@workspace/clients/orvane.md", "45 days")
+    with store.owner()._caller.reading() as (conn, view):
+        assert {each.label for each in reviewers_of(conn, view.org_id, asked.proposal)} == {"", "ines"}
 
 
 def test_listing_pages_through_everything(owner, worker, reviewed):

@@ -72,6 +72,7 @@ def test_a_later_grant_never_widens_a_run(owner, agent):
     assert agent.runs.attach(agent.runs.retry(run.id)).search(TASK) == []
 
 
+@pytest.mark.remote
 def test_an_old_attempt_is_refused_once_a_retry_starts_or_the_run_ends(agent):
     run = agent.runs.start(TASK)
     first, second = agent.runs.attach(run), agent.runs.attach(agent.runs.retry(run.id))
@@ -88,6 +89,7 @@ def test_an_old_attempt_is_refused_once_a_retry_starts_or_the_run_ends(agent):
     assert [each.text for each in agent.list()] == ["In time"]
 
 
+@pytest.mark.remote
 def test_a_retry_replays_the_receipts_of_the_attempt_before(agent):
     run = agent.runs.start(TASK, idempotency_key="job-7")
     assert agent.runs.start(TASK, idempotency_key="job-7").id == run.id

@@ -72,6 +72,7 @@ def test_a_skills_files_are_checked_too(ana, files, error):
         ana.skills.write(skill_md(), files=files)
 
 
+@pytest.mark.remote
 def test_rolling_back_restores_the_files_as_a_new_version(ana):
     ana.skills.write(skill_md(), files={"logo.png": b"\x89PNG\0\xff", "terms.md": b"Islands"})
     ana.skills.write(skill_md(), files={}, version=1)
