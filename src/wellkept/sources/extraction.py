@@ -35,7 +35,7 @@ def is_document(file: str) -> bool:
 
 
 def extract(data: bytes, name: str, limits: Limits) -> Extracted:
-    """Raises Invalid or LimitExceeded, with the cause. Secrets are not masked yet."""
+    """Raises Invalid or LimitExceeded, with the cause. The caller must still mask secrets."""
     limits.check("document", len(data))
     if not data:
         raise Invalid("The file is empty. Check that it was saved or downloaded in full.")

@@ -55,7 +55,7 @@ def token_request(credentials: Credentials, audience: str) -> dict[str, str]:
     if "subject" in credentials:  # The user that a service account with domain-wide delegation acts for.
         claims["sub"] = credentials["subject"]
     try:
-        assertion = jwt.encode(claims, credentials["private_key"], "RS256")
+        assertion = jwt.encode(claims, jwt.Key.load(credentials["private_key"], "RS256"), "RS256")
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
         raise Invalid("The service account's private_key is not an RSA key. Download the key file again.") from None
     return {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}

@@ -24,7 +24,8 @@ def read(data: bytes, limits: Limits) -> Extracted:
         # On a tie the first wins, since commas also occur inside values.
         separator = max("\t;|,", key=lambda each: _rows_alike(text, each))
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return Extracted(layout.clean(layout.table(rows, limits.document)), "csv")
+    tables = layout.Tables(limits)
+    return Extracted(layout.clean(tables.render(rows)), "csv", notices=tables.notices)
 
 
 def _rows_alike(text: str, separator: str) -> int:

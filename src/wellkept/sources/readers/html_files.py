@@ -26,16 +26,17 @@ _LONGEST_CELL = 2_000
 
 
 def read(data: bytes, limits: Limits) -> Extracted:
-    text, title = convert(plain_text(data), limits)
-    return Extracted(text, "html", title=title)
+    return convert(plain_text(data), limits)
 
 
-def convert(html: str, limits: Limits) -> tuple[str, str | None]:
-    """The text, with Markdown's headings and lists, and the title."""
-    parser = _Parser(limits.document)
+def convert(html: str, limits: Limits) -> Extracted:
+    """With Markdown's headings and lists."""
+    tables = layout.Tables(limits)
+    parser = _Parser(tables)
     parser.feed(html)
     parser.close()
-    return layout.clean(parser.finish()), layout.squeeze(layout.clean(parser.title)) or None
+    text, title = layout.clean(parser.finish()), layout.squeeze(layout.clean(parser.title))
+    return Extracted(text, "html", title=title or None, notices=tables.notices)
 
 
 @dataclass
@@ -68,10 +69,10 @@ class _Element:
 
 
 class _Parser(HTMLParser):
-    def __init__(self, room: int) -> None:
+    def __init__(self, tables: layout.Tables) -> None:
         super().__init__()
         self.title = ""
-        self._room = room
+        self._tables = tables
         self._flows = [_Flow()]
         self._stack = [_Element("", hidden=False)]
         self._open: dict[str, list[_Element]] = {}
@@ -149,7 +150,7 @@ class _Parser(HTMLParser):
             lays_out_the_page = any(
                 cell.startswith("# ") or "\n#" in cell or len(cell) > _LONGEST_CELL for cell in cells
             )
-            flow.blocks += cells if lays_out_the_page else [layout.table(element.rows, self._room)]
+            flow.blocks += cells if lays_out_the_page else [self._tables.render(element.rows)]
         return tag
 
     def _add_cell(self, text: str, span: int) -> None:

@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, zip_longest
 
+from wellkept.entries.secrets import mask_secrets, masked_notice
+from wellkept.types.limits import Limits
+
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NUMBER_OR_DATE = re.compile(r"[\W\d]*\d[\W\d]*")
 _YEAR = re.compile(r"(19|20)\d\d")
 _LONGEST_LABEL = 80
 _HEADER_WITHIN = 20
+_LIKE_A_SECRET = "k2Vq9xT4mZ7pR1wL8c"
 
 
 def clean(text: str) -> str:
@@ -25,20 +29,54 @@ def paginate(pages: Sequence[str]) -> tuple[str, list[int]]:
     return "".join(spaced), list(accumulate((len(page) for page in spaced[:-1]), initial=0))
 
 
-def table(cells: Iterable[Sequence[str]], room: int) -> str:
-    """One line for each row. Each value follows its column's name, unless that would take more than `room` bytes."""
-    rows = [row for row in ([squeeze(cell) for cell in row] for row in cells) if any(row)]
-    plain = [" | ".join(row).strip(" |") for row in rows]
-    if (header := _header_of(rows)) is None:
-        return "\n".join(plain)
-    names, lines = rows[header], plain[: header + 1]
-    for row in rows[header + 1 :]:
-        pairs = zip_longest(names, row, fillvalue="")
-        lines.append(" | ".join(f"{name}: {value}" if name else value for name, value in pairs if value))
-        room -= len(lines[-1].encode(errors="replace")) + 1
-        if room < 0:
-            return "\n".join(plain)
-    return "\n".join(lines)
+class Tables:
+    """Lays out one file's tables: a line for each row, with each value after its column's name."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._room = limits.document
+        self._masked: set[str] = set()
+
+    @property
+    def notices(self) -> list[str]:
+        return masked_notice(sorted(self._masked))
+
+    def render(self, cells: Iterable[Sequence[str]]) -> str:
+        rows = [self._mask_row(row) for row in ([squeeze(cell) for cell in row] for row in cells) if any(row)]
+        if (header := _header_of(rows)) is None:
+            return "\n".join(map(_plain, rows))
+        names, body = rows[header], rows[header + 1 :]
+        self._mask_columns(names, body)
+        lines, room = [_plain(row) for row in rows[: header + 1]], self._room
+        for row in body:
+            pairs = zip_longest(names[: len(row)], row, fillvalue="")
+            lines.append(" | ".join(f"{name}: {value}" if name else value for name, value in pairs if value))
+            room -= len(lines[-1].encode(errors="replace")) + 1
+            if room < 0:  # With the names repeated, the text would be past the document limit.
+                return "\n".join(map(_plain, rows))
+        self._room = room
+        return "\n".join(lines)
+
+    # What marks a secret in a table is the cell before it or above it, which the check of the whole text can't see.
+
+    def _mask_row(self, row: list[str]) -> list[str]:
+        masked, found = mask_secrets(": ".join(row))
+        if not found:
+            return row
+        self._masked.update(found)
+        starts = accumulate((len(cell) + 2 for cell in row), initial=0)
+        return [masked[start : start + len(cell)] for start, cell in zip(starts, row, strict=False)]
+
+    def _mask_columns(self, names: list[str], body: list[list[str]]) -> None:
+        for column, name in enumerate(names):
+            if mask_secrets(f"{name}: {_LIKE_A_SECRET}")[1]:
+                for row in body:
+                    if column < len(row) and (found := mask_secrets(f'{name}: "{row[column]}"')[1]):
+                        self._masked.update(found)
+                        row[column] = "*" * len(row[column])
+
+
+def _plain(row: list[str]) -> str:
+    return " | ".join(row).strip(" |")
 
 
 def _header_of(rows: list[list[str]]) -> int | None:
@@ -47,9 +85,8 @@ def _header_of(rows: list[list[str]]) -> int | None:
     widest = max(widths, default=0)
     if widest < 2:
         return None
-    # A corner cell is often left empty.
-    number = next(n for n, width in enumerate(widths) if width == widest or width >= max(widest - 1, 3) or (
-        width == widest - 1 > 1 and not rows[n][0]))  # fmt: skip
+    # One name may be missing, as a corner cell often is.
+    number = next(number for number, width in enumerate(widths) if width >= max(widest - 1, 2))
     names = [name for name in rows[number] if name]
     values = (name for name in names if _NUMBER_OR_DATE.fullmatch(name) and not _YEAR.fullmatch(name))
-    return None if any(values) or max(map(len, names)) > _LONGEST_LABEL else number
+    return None if max(map(len, names)) > _LONGEST_LABEL or any(values) else number

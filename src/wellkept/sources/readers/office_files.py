@@ -49,10 +49,10 @@ def _word(data: bytes, archive: zipfile.ZipFile, main: str, limits: Limits) -> E
     html = mammoth.convert_to_html(
         io.BytesIO(data), style_map=_WORD_STYLES, include_embedded_style_map=False, convert_image=described
     ).value
-    text = html_files.convert(html.replace(">↑</a>", "></a>"), limits)[0]
+    body = html_files.convert(html.replace(">↑</a>", "></a>"), limits)  # Without the arrows back from footnotes.
     margins = [part for kind, part in _related(archive, main).values() if kind in ("header", "footer")]
     lines = dict.fromkeys(line for part in margins for line in _paragraphs(_xml(archive, part)) if not line.isdigit())
-    return Extracted(layout.clean("\n\n".join([*lines, text])), "docx")
+    return Extracted(layout.clean("\n\n".join([*lines, body.text])), "docx", notices=body.notices)
 
 
 def _slides(archive: zipfile.ZipFile, main: str, limits: Limits) -> Extracted:
@@ -61,35 +61,35 @@ def _slides(archive: zipfile.ZipFile, main: str, limits: Limits) -> Extracted:
     listed = _xml(archive, main).iterfind("{*}sldIdLst/{*}sldId")
     parts = [related[value][1] for slide in listed for name, value in slide.items() if name.endswith("}id")]
     limits.check("document_pages", len(parts))
-    pages = []
+    pages, tables = [], layout.Tables(limits)
     for part in parts:
-        blocks = sorted(_shapes(_xml(archive, part), limits), key=lambda block: not block.startswith("# "))
+        blocks = sorted(_shapes(_xml(archive, part), tables), key=lambda block: not block.startswith("# "))
         for kind, other in _related(archive, part).values():
             if kind == "diagramData":
                 blocks += _paragraphs(_xml(archive, other))
             elif kind == "chart":
                 blocks += _chart(_xml(archive, other))
             elif kind == "notesSlide":
-                blocks += [f"Notes: {block}" for block in _shapes(_xml(archive, other), limits)]
+                blocks += [f"Notes: {block}" for block in _shapes(_xml(archive, other), tables)]
         pages.append("\n\n".join(blocks))
     text, starts = layout.paginate(pages)
-    return Extracted(text, "pptx", starts)
+    return Extracted(text, "pptx", starts, notices=tables.notices)
 
 
-def _shapes(holder: Element, limits: Limits) -> Iterator[str]:
+def _shapes(holder: Element, tables: layout.Tables) -> Iterator[str]:
     for element in holder:
         tag = element.tag.rpartition("}")[2]
         if tag == "tbl":
             rows = (
                 [" ".join(_paragraphs(cell)) for cell in row.iterfind("{*}tc")] for row in element.iterfind("{*}tr")
             )
-            yield layout.table(rows, limits.document)
+            yield tables.render(rows)
         elif tag == "sp":
             role = next((each.get("type") for each in element.iterfind(".//{*}ph")), None)
             if (lines := _paragraphs(element)) and role not in _SLIDE_FURNITURE:
                 yield "# " + layout.squeeze(" ".join(lines)) if role in ("title", "ctrTitle") else "\n".join(lines)
         elif tag != "Fallback":  # It repeats the shape before it, for older programs.
-            yield from _shapes(element, limits)
+            yield from _shapes(element, tables)
 
 
 def _chart(chart: Element) -> list[str]:
@@ -110,12 +110,12 @@ def _workbook(data: bytes, limits: Limits) -> Extracted:
     """A sheet is a section. Formulas give the values that were saved with them."""
     import openpyxl
 
-    sections = []
+    sections, tables = [], layout.Tables(limits)
     for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # Some programs write a wrong size, which would hide rows.
-        if text := layout.table(([_shown(cell) for cell in row] for row in sheet.iter_rows()), limits.document):
+        if text := tables.render([_shown(cell) for cell in row] for row in sheet.iter_rows()):
             sections.append(f"# {sheet.title}\n\n{text}")
-    return Extracted(layout.clean("\n\n".join(sections)), "xlsx")
+    return Extracted(layout.clean("\n\n".join(sections)), "xlsx", notices=tables.notices)
 
 
 def _shown(cell: Any) -> str:
