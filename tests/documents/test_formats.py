@@ -22,7 +22,7 @@ def test_a_pdf_is_cited_by_page_and_bookmark(me):
     me.documents.add(samples.typeset(source), name="terms.pdf")
     (hit,) = me.search("office")
     assert (hit.citation.title, hit.citation.page, hit.citation.heading) == ("terms", 2, "Shipping › Docks")
-    assert me.documents.read("terms.pdf", page=1).text.split() == [
+    assert me.documents.read("terms.pdf", page=1).text.strip() == "# Payment\nOrvane pays in 45 days."
         "#",
         "Payment",
         *["Orvane", "pays", "in", "45", "days."],
@@ -100,6 +100,15 @@ def test_html_gives_what_a_browser_shows(me):
 )
 def test_csv_reads_alike_however_it_was_saved(text_of, saved):
     assert text_of(saved, "clients.csv") == "Client | Note\nClient: Café Müller | Note: late, très late"
+
+
+def test_csv_finds_its_header_below_a_title_and_other_preamble(text_of):
+    saved = b"Report\nSource,CRM\n,Days,City\nOrvane,45,Lyon\nBrennick,30,Oslo\n"
+    assert text_of(saved, "days.csv").endswith("\nBrennick | Days: 30 | City: Oslo")
+
+
+def test_text_with_a_terminals_colour_codes_is_text(text_of):
+    assert text_of(b"\x1b[31mFailed\x1b[0m", "build.txt") == "\x1b[31mFailed\x1b[0m"
 
 
 def test_csv_without_a_header_invents_no_labels(text_of):

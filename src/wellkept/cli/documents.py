@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from wellkept.cli import document_output  # noqa: F401 (it registers how results are printed)
 from wellkept.cli.folders import Space
 from wellkept.cli.session import Json, Session, progress
 from wellkept.types.errors import Error, Invalid, NotFound, Unavailable

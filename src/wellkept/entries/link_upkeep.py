@@ -1,7 +1,6 @@
 """Keeps the table of wikilinks in step with the notes' text."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -19,21 +18,20 @@ def after_applying(conn: Connection, view: View, applied: Sequence[tuple[Change,
     saved = {receipt.id: change for change, receipt in applied if change.kind == "note" and not change.removes}
     for some in chunks([note_id for note_id, change in saved.items() if change.base]):
         conn.execute(links.delete().where(links.c.org_id == view.org_id, links.c.entry_id.in_(some)))
-    rows = [
-        {
-            "org_id": view.org_id,
-            "entry_id": note_id,
-            "space_id": change.space.id,
-            "target": key,
-            "name": paths.name(key),
-        }
-        for note_id, change in saved.items()
-        for key in {wikilinks.target_key(link.target) for link in wikilinks.parse(change.content.text) if link.target}
-    ]
-    if rows:
-        conn.execute(links.insert(), rows)
+    relink(conn, view.org_id, [(note_id, change.space.id, change.content.text) for note_id, change in saved.items()])
     return False
 
 
-def before_erasing(conn: Connection, view: View, rows: Sequence[Any]) -> None:
-    """Nothing: erasure deletes the rows by their `entry_id`."""
+def targets_of(text: str) -> set[str]:
+    return {wikilinks.target_key(link.target) for link in wikilinks.parse(text) if link.target}
+
+
+def relink(conn: Connection, org_id: str, notes: Sequence[tuple[str, str, str]]) -> None:
+    """Adds the links of notes that have no rows. Each is its id, its space's id and its text."""
+    rows = [
+        {"org_id": org_id, "entry_id": note_id, "space_id": space_id, "target": target, "name": paths.name(target)}
+        for note_id, space_id, text in notes
+        for target in targets_of(text)
+    ]
+    if rows:
+        conn.execute(links.insert(), rows)

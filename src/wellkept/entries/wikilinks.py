@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wellkept.types.text import fold
 
 _FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
-_CODE_OR_LINK = re.compile(r"``[^\n]{1,500}?``|`[^`\n]{1,500}`|(?<!\\)\[\[([^\[\]\n]{1,500})\]\]")
+_CODE_OR_LINK = re.compile(r"``[^\n]{1,500}?``|`[^`\n]{1,500}`|(?<!\\)\[\[([^\[\]\n]{1,400})\]\]")
 _SUFFIX = re.compile(r"\.(md|markdown)$")
 
 

@@ -129,7 +129,10 @@ def decode(data: bytes) -> tuple[str, str]:
     """The text and its encoding. A UTF-8 byte order mark stays in the text, so that the same bytes can be written."""
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    # The colour codes in pasted terminal output would make it pass for binary.
+    encoding = chardet.detect(data.replace(b"\x1b", b" "), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
     try:
         encoding = codecs.lookup(encoding or "").name.removesuffix("-sig")
         return data.decode(encoding), encoding

@@ -1,6 +1,7 @@
 """How every reader lays its text out, so that a passage makes sense alone."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, zip_longest
 
@@ -82,11 +83,12 @@ def _plain(row: list[str]) -> str:
 def _header_of(rows: list[list[str]]) -> int | None:
     """The first row that spans the table, below any title, if it reads as names."""
     widths = [sum(map(bool, row)) for row in rows[:_HEADER_WITHIN]]
-    widest = max(widths, default=0)
-    if widest < 2:
+    counts = Counter(width for width in widths if width > 1)
+    if not counts:
         return None
-    # One name may be missing, as a corner cell often is.
-    number = next(number for number, width in enumerate(widths) if width >= max(widest - 1, 2))
+    usual = max(counts, key=lambda width: (counts[width], width))
+    # The corner cell is often left empty.
+    number = next(number for number, width in enumerate(widths) if width + (not rows[number][0]) >= usual)
     names = [name for name in rows[number] if name]
     values = (name for name in names if _NUMBER_OR_DATE.fullmatch(name) and not _YEAR.fullmatch(name))
     return None if max(map(len, names)) > _LONGEST_LABEL or any(values) else number
