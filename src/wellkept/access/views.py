@@ -47,7 +47,7 @@ class Views:
         return view
 
     def introduce(self, actor: Actor) -> None:
-        with self._database.write() as conn:
+        with self._database.write(actor.org) as conn:
             self._database.lock(conn, f"directory:{actor.org}")
             identify(conn, actor, create=True)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, and_, bindparam, select
+from sqlalchemy import Connection, Select, and_, bindparam, select, text
 
 from wellkept.access.sight import Clause, ever_saw, live, sees, sees_within
 from wellkept.access.view import View
@@ -12,7 +12,7 @@ from wellkept.entries.change import Base, Content
 from wellkept.search.selection import Selection
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.access import principals
-from wellkept.storage.schema.entries import entries, overrides, revisions
+from wellkept.storage.schema.entries import MAYBE_PUT_AWAY, entries, overrides, revisions
 from wellkept.types.errors import Conflict, NotFound
 from wellkept.types.ids import now
 from wellkept.types.records import Entry, Revision, Source
@@ -126,6 +126,7 @@ def listing(
                 entries.c.id < (cursor or "~"), point_lookup(sees_within(view, space_id, archived=archived) & wanted)
             )
         )
+        newest = newest.where(text(MAYBE_PUT_AWAY)) if archived else newest
         ids += conn.scalars(newest.order_by(entries.c.id.desc()).limit(limit + 1))
     ids.sort(reverse=True)
     rows = sorted(by_ids(conn, view, ids[:limit], archived=archived), key=lambda row: row.id, reverse=True)

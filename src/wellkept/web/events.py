@@ -4,8 +4,14 @@ from wellkept.web.wording import ACTIONS, PRESETS, ROLES
 
 FILTERS = {
     **ACTIONS,
-    "erase": "Erased", "propose": "Suggested", "approve": "Approved", "reject": "Rejected",
-    "grant": "Access changed", "person": "People changed", "token": "Tokens changed", "signin": "Signed in",
+    "erase": "Erased",
+    "propose": "Suggested",
+    "approve": "Approved",
+    "reject": "Rejected",
+    "grant": "Access changed",
+    "person": "People changed",
+    "token": "Tokens changed",
+    "signin": "Signed in",
 }
 
 _WHOLE = {
@@ -25,7 +31,11 @@ _WHOLE = {
 _PAST = {
     **{verb: FILTERS[verb].lower() for verb in (*ACTIONS, "propose", "reject")},
     **{verb: f"{verb}ed" for verb in ("start", "end", "confirm", "connect", "allow", "disallow")},
-    "set": "set", "retry": "retried", "hide": "hidden", "override": "overridden", "undo": "undone",
+    "set": "set",
+    "retry": "retried",
+    "hide": "hidden",
+    "override": "overridden",
+    "undo": "undone",
 }
 
 

@@ -135,7 +135,7 @@ class LaneStatements:
 
     def _pool(self, sources: Sequence[Statement]) -> Statement:
         """With a fourth column: how many passages of the lane lack this encoder's vectors, up to :counted."""
-        sides = (_ENCODER < self._tag, _ENCODER > self._tag)
+        sides = (self._tag > _ENCODER, self._tag < _ENCODER)
         stale = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
         unencoded = select(func.count()).select_from(stale.limit(bindparam("counted")).subquery())
         return packed(union_all(*sources).subquery(), self._encoder_tag).add_columns(unencoded.scalar_subquery())

@@ -4,6 +4,9 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
 
 from wellkept.storage.schema.columns import Json, Key, Time, metadata, org_key, partial_index
 
+# A statement must repeat this word for word to use its index.
+MAYBE_PUT_AWAY = "(status != 'active' OR expires IS NOT NULL)"
+
 # The current state. The text is in the revision; the rest is repeated here because reads filter on it.
 entries = Table(
     "entries",
@@ -33,6 +36,7 @@ entries = Table(
     Column("updated_at", Time, nullable=False),
     Index("entries_seq", "org_id", "space_id", "seq"),
     Index("entries_kind", "org_id", "space_id", "kind", "id"),
+    partial_index("entries_put_away", "org_id", "space_id", "kind", "id", where=MAYBE_PUT_AWAY),
     partial_index("entries_identity", "org_id", "identity", where="identity IS NOT NULL", unique=True),
     partial_index("entries_path", "org_id", "space_id", "path_key", where="path_key IS NOT NULL"),
     partial_index("entries_parent", "org_id", "parent_id", where="parent_id IS NOT NULL"),
