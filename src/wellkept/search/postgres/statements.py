@@ -51,7 +51,9 @@ _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
 
 
 def filled_spaces(view: View) -> Statement:
-    return select(*spaces.c["id", "last_passage", "generation"]).where(
+    """It also has the rest of the transaction reuse its plans, as planning the others takes a third of their time."""
+    reuse_plans = func.set_config("plan_cache_mode", "force_generic_plan", True)
+    return select(*spaces.c["id", "last_passage", "generation"], reuse_plans).where(
         spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > 0
     )
 
