@@ -24,7 +24,7 @@ def ana(store):
     fact = memory.save("Orvane pays in 45 days", key="terms", tags=["money"], at=datetime(2024, 3, 10, tzinfo=UTC))
     memory.correct(fact.id, "Orvane pays in 30 days", version=1)
     memory.notes.write("cranes.md", LONG)
-    memory.notes.edit("cranes.md", "## Part 1\n", "Inspected in May.\n\n## Part 1\n")
+    memory.notes.edit("cranes.md", "## Part 1\n", "Inspected in May, see [[docks]].\n\n## Part 1\n")
     memory.notes.move("cranes.md", "yard/lifting.md")
     memory.archive(memory.save("Ilse runs Brennick").id)
     memory.forget(memory.save("Pavo likes tea").id)
@@ -45,8 +45,9 @@ def test_a_store_that_was_only_used_is_sound(store, ana):
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [
-        ("DELETE FROM passages", "missing from search"),
-        ("UPDATE passages SET terms = substr(terms, 1, 4)", "missing from search"),
+        ("DELETE FROM passages", "stale passages"),
+        ("UPDATE passages SET terms = substr(terms, 1, 4)", "stale passages"),
+        ("DELETE FROM links", "or links"),
         ("UPDATE passages SET encoder = NULL, vector = NULL, tokens = NULL", "encode"),
         ("UPDATE passages SET entry_id = 'gone' WHERE text = 'Hello'", "have no entry"),
         ("UPDATE entries SET tags = NULL, path_key = NULL", "differ from their current revision"),

@@ -6,7 +6,6 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import count
 
 import pytest
 
@@ -56,7 +55,8 @@ def test_servers_and_workers_share_one_database(start):
         acknowledged, busy = [], threading.Event()
 
         def save_until_refused():
-            for number in count():
+            while True:
+                number = len(acknowledged)
                 try:
                     acknowledged.append(first.save(f"Crate {number}", idempotency_key=f"crate-{number}").id)
                 except wellkept.Unavailable:

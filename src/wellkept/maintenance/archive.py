@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from types import GenericAlias
 from typing import IO, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, conint
@@ -148,4 +149,5 @@ def _codec(columns: Sequence[Column[Any]]) -> TypeAdapter[Row]:
         kind: Any = conint(ge=-(2**63), lt=2**63) if stored_type(column) is int else stored_type(column)
         return kind | None if column.nullable else kind
 
-    return TypeAdapter(tuple[*map(annotation, columns)], config=_ROW_CONFIG)  # type: ignore[misc]
+    row: Any = GenericAlias(tuple, tuple(map(annotation, columns)))
+    return TypeAdapter(row, config=_ROW_CONFIG)

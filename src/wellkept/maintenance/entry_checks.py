@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from wellkept.entries.caller import Core
 from wellkept.entries.change import Content
+from wellkept.entries.link_upkeep import targets_of
 from wellkept.maintenance.findings import Findings
 from wellkept.maintenance.reindexing import passages_of, reindex
 from wellkept.maintenance.store_checks import start_generation
@@ -15,6 +16,7 @@ from wellkept.search.indexing import ENCODE_JOB, queue_encoding
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.jobs import jobs
+from wellkept.storage.schema.links import links
 from wellkept.storage.schema.passages import passages
 from wellkept.types.ids import digest
 
@@ -37,7 +39,9 @@ def check_space(core: Core, space: Any, findings: Findings, rebuild: bool) -> It
                 broken, drifted, unindexed = _compare(conn, space.org_id, rows)
             findings.damaged("Entries have a revision that is missing or altered", broken)
             restate = findings.derived("Entries differ from their current revision", drifted)
-            cut_again = unindexed if findings.derived("Entries are missing from search, or stale", unindexed) else []
+            cut_again = (
+                unindexed if findings.derived("Entries have missing or stale passages or links", unindexed) else []
+            )
             if rebuild:
                 cut_again = [row.id for row in rows if row.id not in broken]
             if restate or cut_again:
@@ -51,12 +55,15 @@ def check_space(core: Core, space: Any, findings: Findings, rebuild: bool) -> It
 
 
 def _compare(conn: Connection, org_id: str, rows: Sequence[Any]) -> tuple[list[str], list[str], list[str]]:
-    """The ids of the entries whose revisions, whose repeated columns, and whose passages are wrong."""
+    """The ids of the entries whose revisions, whose repeated columns, and whose passages or links are wrong."""
     by_id = {row.id: row for row in rows}
     held: dict[str, Counter[Any]] = defaultdict(Counter)
     current = select(passages).where(passages.c.org_id == org_id, passages.c.entry_id.in_(by_id))
     for row in conn.execute(current.where(passages.c.retired_at.is_(None))):
         held[row.entry_id][row.digest, hash((row.lead, row.text)), row.start] += 1
+    linked = defaultdict(set)
+    for row in conn.execute(select(links).where(links.c.org_id == org_id, links.c.entry_id.in_(by_id))):
+        linked[row.entry_id].add(row.target)
     versions: dict[str, list[int]] = defaultdict(list)
     altered, seen, drifted, unindexed = set(), set(), [], []
     history = select(revisions).where(revisions.c.org_id == org_id, revisions.c.entry_id.in_(by_id))
@@ -74,6 +81,8 @@ def _compare(conn: Connection, org_id: str, rows: Sequence[Any]) -> tuple[list[s
         if entry.status == "active":
             cut = passages_of(entry.kind, revision)
             if held[entry.id] != Counter((p.digest, hash((p.lead, p.text)), p.start) for p in cut):
+                unindexed.append(entry.id)
+            if entry.kind == "note" and linked[entry.id] != targets_of(revision.text):
                 unindexed.append(entry.id)
     broken = [
         row.id

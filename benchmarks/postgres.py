@@ -1,0 +1,160 @@
+"""Wellkept on PostgreSQL: its search time beside peers on the same database, and its recall beside SQLite's.
+
+python -m benchmarks.postgres URL [--write]
+
+URL is a server on which it may create databases named wellkept_bench_*. The first run fills the cached stores and
+the peers' tables, and takes about a quarter of an hour. --write puts the tables into docs/scaling.md.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean, median, quantiles
+
+import numpy as np
+import psycopg
+from sqlalchemy import make_url, select
+
+import wellkept
+from benchmarks import data, stores, tracks
+from wellkept.storage.schema import whole_schema
+from wellkept.storage.schema.passages import passages
+
+_SIZES = (1_000, 100_000)
+_TRACKS = ("conversations", "facts", "documents")
+_WARM_UP, _TIMED = 50, 200
+_PAGE = Path(__file__).parents[1] / "docs" / "scaling.md"
+_PEERS_PYTHON = os.environ.get("WELLKEPT_BENCH_PEERS", stores.CACHE / "peers" / "bin" / "python")
+
+
+def database_for(server, name):
+    """It is kept between runs for the peers' tables. Wellkept's are dropped."""
+    name = f"wellkept_bench_{name}"
+    with psycopg.connect(server, autocommit=True) as conn:
+        if not conn.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
+            conn.execute(f"CREATE DATABASE {name}")
+    url = make_url(server).set(database=name).render_as_string(hide_password=False)
+    with psycopg.connect(url) as conn:
+        conn.execute(f"DROP TABLE IF EXISTS wellkept_format, {', '.join(whole_schema().tables)}")
+    return url
+
+
+@contextmanager
+def copied(source, url):
+    """Yields the store on PostgreSQL, and what moving it there took."""
+    with tempfile.TemporaryDirectory() as folder, wellkept.open(url, worker=False) as store:
+        backup, backing_up = timed(source.backup, Path(folder, "backup"))
+        _, restoring = timed(store.restore, backup.path)
+        with psycopg.connect(url, autocommit=True) as conn:  # As autovacuum would within a minute.
+            conn.execute(f"VACUUM ANALYZE {', '.join(whole_schema().tables)}")
+        for each in (source, store):
+            each.core.searcher.encoder.ready(patient=True)
+        yield store, f"{backing_up:.1f} s, {backup.bytes / 1e6:,.0f} MB | {restoring:.1f} s"
+
+
+def timed(call, *arguments):
+    started = time.perf_counter()
+    return call(*arguments), time.perf_counter() - started
+
+
+def filler_store(size):
+    def build(folder):
+        with wellkept.open(folder / "store.db", worker=False) as store:
+            store.core.searcher.encoder.ready(patient=True)
+            # Each has its own time, so none is taken for a repeat.
+            tracks.save_facts(store.memory(user="bench"), list(data.filler(size)))
+            store.wait()
+
+    return wellkept.open(stores.prepared(f"wellkept-filler-{size}", build) / "store.db", worker=False)
+
+
+def save_vectors(store, path):
+    with store.core.database.read() as conn:
+        held = conn.scalars(select(passages.c.vector).order_by(passages.c.id)).all()
+    vectors = np.frombuffer(b"".join(held), np.int8).reshape(len(held), -1).astype(np.float32)
+    np.save(path, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+def speed(server, folder):
+    queries, plan, ours, details = data.timing_queries(_WARM_UP + _TIMED), [], {}, []
+    for size in _SIZES:
+        url = database_for(server, size)
+        with filler_store(size) as source, copied(source, url) as (store, moving):
+            save_vectors(source, folder / f"{size}.npy")
+            plan.append((str(size), url, str(folder / f"{size}.npy")))
+            memory = store.memory(user="bench")
+            found, ours[str(size)] = zip(*(timed(memory.search, query, data.TOP) for query in queries), strict=True)
+            exact = [source.memory(user="bench").search(query, data.TOP) for query in queries]
+            shared = fmean(
+                len({h.id for h in a} & {h.id for h in b}) / len(b) for a, b in zip(found, exact, strict=True)
+            )
+            saving = median(timed(memory.save, query)[1] for query in queries[:100])
+            details.append(f"| {size:,} | {shared:.0%} | {saving * 1e3:.1f} ms | {moving} |")
+    command, asked = [_PEERS_PYTHON, "-m", "benchmarks.postgres_peers"], json.dumps({"sizes": plan, "queries": queries})
+    peers = json.loads(subprocess.run(command, input=asked, stdout=subprocess.PIPE, text=True, check=True).stdout)
+
+    def p50(times, size):
+        return median(times[str(size)][_WARM_UP:]) * 1e3
+
+    def cell(times, size):
+        return f"{p50(times, size):.1f} ms ({quantiles(times[str(size)][_WARM_UP:], n=20)[-1] * 1e3:.1f})"
+
+    shares = (p50(ours, size) / min(p50(times, size) for times in peers.values()) for size in _SIZES)
+    return [
+        f"| Search p50 (p95) | {' | '.join(f'{size:,} facts' for size in _SIZES)} |",
+        "|---|---|---|",
+        *(
+            f"| {name} | {' | '.join(cell(times, size) for size in _SIZES)} |"
+            for name, times in ({"Wellkept": ours} | peers).items()
+        ),
+        f"| Wellkept ÷ the fastest peer (target: at most 0.5) | {' | '.join(f'{share:.2f}' for share in shares)} |",
+        "",
+        "| Facts | Top 10 in common with SQLite | Save p50 | Backup from SQLite | Restore into PostgreSQL |",
+        "|---|---|---|---|---|",
+        *details,
+    ]
+
+
+def quality(server):
+    lines = ["| Track | SQLite | PostgreSQL | Difference (target: within 0.01) |", "|---|---|---|---|"]
+    for track in _TRACKS:
+        corpora = data.TRACKS[track]()
+        with stores.track_store(track) as source, copied(source, database_for(server, track)) as (store, _):
+            here, there = (
+                data.mean_of([tracks.ask(each.memory(user=corpus.user), corpus) for corpus in corpora])
+                for each in (source, store)
+            )
+        measure = "nDCG@10" if track == "documents" else "recall@10"
+        lines.append(f"| {track.capitalize()}, {measure} | {here:.3f} | {there:.3f} | {there - here:+.3f} |")
+    return lines
+
+
+def setting(server):
+    facts = """SELECT current_setting('server_version'), default_version, current_setting('shared_buffers'),
+        current_setting('fsync') FROM pg_available_extensions WHERE name = 'vector'"""
+    with psycopg.connect(server) as conn:
+        template = "PostgreSQL {}, pgvector {}, `shared_buffers` {}, `fsync` {}, on loopback"
+        return f"{template.format(*conn.execute(facts).fetchone())}; {os.cpu_count()} cores for client and server."
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("url")
+    parser.add_argument("--write", action="store_true")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        report = "\n".join([setting(given.url), "", *speed(given.url, Path(folder)), "", *quality(given.url)])
+    print(report)
+    if given.write:
+        between = r"(?<=<!-- benchmarks.postgres -->\n).*(?=<!-- /benchmarks.postgres -->)"
+        _PAGE.write_text(re.sub(between, lambda _: f"{report}\n", _PAGE.read_text("utf-8"), flags=re.DOTALL), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
