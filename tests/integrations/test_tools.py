@@ -54,7 +54,7 @@ def test_every_reply_fits_and_says_how_to_go_on(keyword_store):
     call = caller(memory)
     assert len(long) > 300_000
     assert "log/ (2,000 notes)" in call("read", path="MEMORY.md")
-    assert "Left out for space" in call("context", task="freight by rail")
+    assert "2,000 notes" in call("context", task="freight by rail")
     assert "did not fit" in call("search", query="freight", limit=1000)
     assert [line.split()[1] for line in list_whole(call, folder="log")] == [f"log/{n:04}.md" for n in range(2_000)]
     assert read_whole(call, "big.md") == long
@@ -105,6 +105,11 @@ def test_an_agent_asks_for_sharing_and_its_person_confirms(bind, owner):
     for proposal in owner.proposals.list():
         owner.proposals.approve(proposal.id, proposal.digest)
     assert {entry.text for entry in colleague.list()} == {"Dock 4 opens at 6", "Docks open early"}
+
+
+def test_a_skill_is_not_marked_as_mere_data(agent):
+    assert "wellkept-data tags is recalled" not in Toolbox(agent).call("skill_load", {"name": "using-wellkept"}).text
+    assert "wellkept-data tags is recalled" in caller(agent)("read", path="MEMORY.md")
 
 
 def test_a_save_stands_when_its_sharing_fails(agent):

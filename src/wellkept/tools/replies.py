@@ -52,9 +52,10 @@ def receipts(done: Sequence[Receipt], _: Arguments) -> Reply:
 def note(read: Note | Excerpt, arguments: Arguments) -> Reply:
     if isinstance(read, Excerpt):
         pages = f", page {read.page} of {read.pages}" if read.page else ""
-        return _window(f"{read.path}, version {read.version}{pages}", read.text, read.start, read.length)
+        heading = f"{read.path}, version {read.version}{pages}"
+        return _window(f"{heading}\n{fence.DATA_NOTICE}", read.text, read.start, read.length)
     heading = f"{read.path}, generated" if read.id is None else f"{read.path}, version {read.version}"
-    return paged(heading, read.text, arguments)
+    return paged(f"{heading}\n{fence.DATA_NOTICE}", read.text, arguments)
 
 
 def paged(heading: str, text: str, arguments: Arguments) -> Reply:
@@ -104,7 +105,7 @@ def _window(heading: str, text: str, start: int, length: int) -> Reply:
     end = start + len(part)
     place = len(part) < length and f"This is characters {start} to {end} of {length}."
     more = end < length and f"{place} Read on with offset={end}."
-    return Reply(_lines(fence.defuse(one_line(heading, 560)), recalled(part), more or place))
+    return Reply(_lines(fence.defuse(heading), fence.fenced(part), more or place))
 
 
 def _fitting(text: str) -> str:
