@@ -120,7 +120,7 @@ def test_a_preview_is_exactly_what_the_agent_gets_and_says_why(owner, ana, agent
     block = agent.context(TASK)
     preview = ana.runs.preview("support", TASK)
     assert preview.text == block.text
-    assert all(each.reason for each in preview.included)
+    assert {each.kind: each.reason for each in preview.included}["fact"] == "It shares words with the task."
     assert "45 days" not in owner.runs.preview("support", TASK).text
     owner.admin.set_agent("support", "managed")
     assert "45 days" not in ana.runs.preview("support", TASK).text

@@ -64,10 +64,8 @@ def memory(hit: Hit, *, flagged: bool = False) -> Item:
 
 
 def _why(hit: Hit) -> str:
-    parts = hit.explanation or {}
-    strongest = sorted((name for name in parts if parts[name] > 0), key=lambda name: -parts[name])[:2]
-    signals = " and ".join(name.replace("_", " ") for name in strongest)
-    return f"It is related to the task, mostly by {signals}." if signals else "It is related to the task."
+    shares_words = (hit.explanation or {}).get("keywords", 0) > 0
+    return "It shares words with the task." if shares_words else "It is close in meaning to the task."
 
 
 def _item(row: Any, section: str, line: str) -> Item:
