@@ -92,7 +92,7 @@ def test_a_missing_emptied_or_partly_unreadable_folder_removes_nothing(me, folde
         assert me.sources.sync(source).error == "sub/ can't be read. Nothing was removed."
     shutil.rmtree(folder)
     assert "no folder" in me.sources.sync(source).error
-    folder.mkdir()
+    fill(folder, {".DS_Store": "x"})
     assert "empty" in me.sources.sync(source).error
     assert documents_of(me) == SYNCED
 

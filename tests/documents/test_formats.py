@@ -23,10 +23,6 @@ def test_a_pdf_is_cited_by_page_and_bookmark(me):
     (hit,) = me.search("office")
     assert (hit.citation.title, hit.citation.page, hit.citation.heading) == ("terms", 2, "Shipping › Docks")
     assert me.documents.read("terms.pdf", page=1).text.strip() == "# Payment\nOrvane pays in 45 days."
-        "#",
-        "Payment",
-        *["Orvane", "pays", "in", "45", "days."],
-    ]
 
 
 def test_scanned_pages_among_others_are_named_and_keep_the_page_numbers(me):

@@ -23,6 +23,8 @@ class Listing:
     """The ids that are gone, in a listing of changes. None in a listing of everything."""
     incomplete: str | None = None
     """Why files may be missing from it. Such a listing removes nothing."""
+    bare: bool = False
+    """The source holds nothing at all, which is also how a disk that is not mounted looks."""
     cursor: dict[str, Any] = field(default_factory=dict)
 
 

@@ -79,10 +79,8 @@ class LocalFolder:
             for file, status in scan.files.items()
             if is_document(file)
         ]
-        if scan.unreadable:
-            return Listing(found, incomplete=f"{scan.unreadable[0]} can't be read.")
-        # A drive that is not mounted looks like this.
-        return Listing(found, incomplete=None if scan.files else "The folder is empty.")
+        incomplete = f"{scan.unreadable[0]} can't be read." if scan.unreadable else None
+        return Listing(found, incomplete=incomplete, bare=all(file.startswith(".") for file in scan.files))
 
     def fetch(self, file: SourceFile) -> bytes:
         try:

@@ -63,9 +63,9 @@ def _sync(core: Core, source: Any, counts: SyncCounts) -> dict[str, Any]:
     caller = Caller(core, Actor(**source.actor), via="import", source=Source("sync", source.id))
     with closing(_connector(caller, source)) as connector:
         listing = connector.list(source.cursor or {})
-        held_back = SyncedDocuments(caller, source, counts).follow(listing, connector)
-    if held_back:
-        return {"error": f"{listing.incomplete} Nothing was removed.", "cursor": None}
+        doubt = SyncedDocuments(caller, source, counts).follow(listing, connector)
+    if doubt:
+        return {"error": f"{doubt} Nothing was removed.", "cursor": None}
     return {"error": None, "cursor": listing.cursor, "synced_at": now()}
 
 

@@ -62,12 +62,13 @@ class SyncedDocuments:
         self._leaving: dict[str, _Known] = {}
         self._leaving_by: dict[str | None, list[str]] = {}
 
-    def follow(self, listing: Listing, connector: Connector) -> bool:
-        """Returns whether removals were held back because the listing is incomplete."""
+    def follow(self, listing: Listing, connector: Connector) -> str | None:
+        """Returns the reason if the listing is in doubt, so that nothing was removed."""
         listed = {self._key(file.id): file for file in listing.files}
         missing = self._known.keys() - listed.keys() if listing.removed is None else map(self._key, listing.removed)
         leaving = {key: known for key in missing if (known := self._known.get(key)) and not known.gone}
-        if listing.incomplete is None:
+        doubt = listing.incomplete or ("The folder is empty." if listing.bare and leaving else None)
+        if doubt is None:
             self._leaving = leaving
         for key, known in sorted(self._leaving.items()):
             self._leaving_by.setdefault(known.sha256, []).append(key)
@@ -76,7 +77,7 @@ class SyncedDocuments:
             self._follow_file(self._known.get(key, _Known(key)), file, connector)
         for some in chunks(list(self._leaving.values()), _ARCHIVED_AT_ONCE):
             self._archive(some)
-        return listing.incomplete is not None and bool(leaving or listing.files)
+        return doubt
 
     def _follow_file(self, known: _Known, file: SourceFile, connector: Connector) -> None:
         wanted = f"{self._source.folder}/{file.path}"
