@@ -10,6 +10,11 @@ METHOD = "To close the month, first reconcile the bank. Then lock the ledger."
 
 
 @pytest.fixture
+def store(keyword_store):
+    return keyword_store
+
+
+@pytest.fixture
 def team(bind):
     """Ana's agent, with the workspace as its memory."""
     return bind(user="ana", agent="support", scope="workspace")

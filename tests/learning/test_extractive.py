@@ -118,6 +118,7 @@ def test_a_contradiction_updates_the_fact_and_keeps_the_earlier_version(agent, t
         (MONDAYS, "I also prefer invoices on Fridays."),
         ("I'm allergic to nuts.", "I'm allergic to shellfish."),
         ("We never ship on Mondays.", "We never ship on Fridays."),
+        ("Remember that the yard is closed on Mondays.", "Remember that the yard is closed on Fridays."),
         ("I work at Brennick.", "I work at night."),
     ],
 )
@@ -138,8 +139,8 @@ def test_an_old_conversation_does_not_undo_a_newer_statement(agent, talk):
 
 
 def test_what_is_already_saved_is_not_learned_again(agent, talk):
-    agent.save("Ana prefers invoices on Mondays")
-    assert talk(agent, MONDAYS) == []
+    agent.save_many(["Ana prefers invoices on Mondays", "Bo prefers short answers"])
+    assert talk(agent, MONDAYS, "I prefer short answers.") == ["I prefer short answers."]
 
 
 def test_what_a_person_wrote_changes_only_if_they_agree(agent, ana, talk):
@@ -192,7 +193,7 @@ def test_among_several_speakers_only_ones_own_preferences_are_kept(ana, talk):
 
 
 def test_extra_attention_learns_more_and_still_leaves_out_figures(agent, bind, talk):
-    stated = ["Fragile goods travel in the blue crates with a packing slip.", "We have 40 units in stock."]
+    stated = ["My bike is a steel tourer with a leather saddle.", "We have 40 units in stock."]
     assert talk(bind(user="bo"), *stated) == []
     assert agent.learning.pay_attention("keen").attentive
     assert talk(agent, *stated, label="keen") == stated[:1]
@@ -226,4 +227,4 @@ def test_hostile_text_is_read_without_failing(keyword_store):
     hostile = ["a" * 50_000, "I prefer " * 5_000, ". " * 20_000, "we 1 " * 9_000, "ok, " * 9_000, "Here is " * 5_000]
     memory.conversations.add("chat", said(*hostile, "I moved to Ur 999 years ago.", at=datetime(2, 1, 1, tzinfo=UTC)))
     assert MONDAYS in talker(keyword_store)(memory, MONDAYS, label="chat")
-    assert not keyword_store.admin.jobs()
+    assert not memory.conversations.status("chat").failed

@@ -7,6 +7,11 @@ import wellkept
 from tests.learning.talking import MONDAYS, said, texts
 
 
+@pytest.fixture
+def store(keyword_store):
+    return keyword_store
+
+
 def heard(memory):
     return {hit.text for hit in memory.search("parcel", kinds=["message"])}
 

@@ -10,6 +10,11 @@ LONG_AGO = datetime(2024, 3, 10, 9, tzinfo=UTC)
 FILLER = "The courier asked about the loading ramp and the gate code for the yard. " * 3
 
 
+@pytest.fixture
+def store(keyword_store):
+    return keyword_store
+
+
 def test_ordinary_messages_are_neither_summarized_nor_learned_from(store, agent):
     agent.conversations.add("chat", said(MONDAYS))
     store.wait()

@@ -138,8 +138,11 @@ def own(conn: Connection, view: View, name: str) -> Any:
 
 
 def recorder_of(conversation: Any) -> Actor:
-    """The handle that began it. A space that it named may be closed to it by now, and history doesn't need one."""
-    return Actor(**conversation.actor | {"space": None})
+    """The handle that began it, with no named space, which may be closed to it by now.
+
+    Nor is it the host's, or a job that outlived its person's erasure would introduce them again.
+    """
+    return Actor(**conversation.actor | {"space": None, "hosted": False})
 
 
 def listing(conn: Connection, view: View, cursor: str | None, limit: int) -> Page[Conversation]:

@@ -114,6 +114,8 @@ def close(conn: Connection, conversation: Any, *, again: bool = False, requested
     of_it = segments.update().where(*_OF_CONVERSATION)
     idle_or_failed = (job_rows.c.kind == IDLE_JOB) | (job_rows.c.state == "failed")
     conn.execute(job_rows.delete().where(_jobs_of(conversation), idle_or_failed))
+    postponed = job_rows.update().where(_jobs_of(conversation), job_rows.c.state == "queued")
+    conn.execute(postponed.values(run_at=now()))
     in_hand = [job.payload["segment"] for job in _segment_jobs(conn, conversation)]
     unfinished = of_it.where(segments.c.state != "done", segments.c.number.not_in(in_hand))
     conn.execute(unfinished.values(state="waiting"), _key(conversation))

@@ -21,6 +21,7 @@ from wellkept.storage.schema.conversations import conversations
 from wellkept.storage.schema.conversations import segments as segment_rows
 from wellkept.storage.schema.entries import entries, evidence, revisions
 from wellkept.types.records import Receipt
+from wellkept.types.vocabulary import PRIVATE_SPACES
 
 _STATING = ("fact", "claim", "note")
 _segment = segment_rows.c
@@ -89,12 +90,14 @@ def _holding(conn: Connection, view: View, message_ids: Sequence[str]) -> Segmen
 def _near(conn: Connection, view: View, space_ids: Collection[str]) -> Any:
     """The segments that may repeat what these spaces hold: the actor's own, and those whose memory they are."""
     own = _segment.space_id.in_({view.history.id, *space_ids})
-    shared = select(spaces.c.id).where(
-        spaces.c.org_id == view.org_id, spaces.c.id.in_(space_ids), spaces.c.kind.not_in(("personal", "session"))
+    shared = select(spaces.c.workspace_id).where(
+        spaces.c.org_id == view.org_id, spaces.c.id.in_(space_ids), spaces.c.kind.not_in(PRIVATE_SPACES)
     )
-    if conn.execute(shared).first() is None:
+    if not (workspaces := set(conn.scalars(shared))):
         return and_(_segment.org_id == view.org_id, own)
     sharing = select(conversations.c.id).filter_by(org_id=view.org_id, scope="workspace")
+    if None not in workspaces:  # None is a space of the whole organization.
+        sharing = sharing.where(conversations.c.workspace_id.in_(workspaces))
     return and_(_segment.org_id == view.org_id, or_(own, _segment.conversation_id.in_(sharing)))
 
 

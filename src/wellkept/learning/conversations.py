@@ -85,8 +85,9 @@ class _Work:
 
     def finish(self, detail: str | None) -> None:
         with self._core.database.write() as conn:
+            conversation = segments.lock(conn, self._job.org_id, self._job.subject)
             self._job.finish(conn)
-            if segments.lock(conn, self._job.org_id, self._job.subject) is None:
+            if conversation is None:
                 return
             number = self._segment.number
             current = segments.numbered(conn, self._conversation, number)

@@ -66,8 +66,10 @@ def _shared(conn: Connection, core: Core, view: View, conversation: Any, source:
         raise Forbidden(f"Whoever recorded this conversation has no access to @{space.slug}.")
     mandate = workers.mandate_for(conn, core, view, space, source)
     # Talking must not be a way to write where the speaker could only read.
-    speaker = replace(view.actor, agent=None) if view.person_id else view.actor
-    writes = view.rank(space.id) >= WRITER or _rank(conn, core, speaker, space.id) >= WRITER
+    speaker = replace(
+        view.actor, hosted=conversation.actor["hosted"], agent=None if view.person_id else view.actor.agent
+    )
+    writes = _rank(conn, core, speaker, space.id) >= WRITER
     return Destination(mandate.actor, mandate.needs_review or not writes, mandate.skills)
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ class Contrast:
 
     wanted: Sequence[str]
     unwanted: Sequence[str]
+    _weights: dict[str, NDArray[np.float64]] = field(default_factory=dict, compare=False, repr=False)
 
     def scores(self, core: Core, texts: Sequence[str]) -> list[float] | None:
         """None if there is no encoder. Call this with no transaction open."""
@@ -46,13 +47,12 @@ class Contrast:
             return []
         if not core.searcher.encoder.ready(patient=True) or (vectors := _vectors(core, texts)) is None:
             return None
-        key = ("contrast", *self.wanted)
-        if (weights := core.derived.get(key)) is None:
+        if (weights := self._weights.get(core.searcher.encoder.name)) is None:
             if (known := _vectors(core, [*self.wanted, *self.unwanted])) is None:
                 return None
             labels = np.repeat([1.0, -1.0], [len(self.wanted), len(self.unwanted)])
             weights = known.T @ np.linalg.solve(known @ known.T + _RIDGE * np.eye(len(known)), labels)
-            core.derived.put(key, weights)
+            self._weights[core.searcher.encoder.name] = weights
         return [float(score) for score in vectors @ weights]
 
 
@@ -62,7 +62,7 @@ LASTING = Contrast(examples.LASTING, examples.PASSING)
 def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) -> list[Statement]:
     with_cue, without = _ATTENTIVE if attentive else _USUAL
     found: list[tuple[Said, str, float]] = []
-    for said, quote in ((said, quote) for said in material if said.quotable for quote in _candidates(said)):
+    for said, quote in ((each, text) for each in material if each.quotable for text in _candidates(each)):
         form = cues.plain_form(quote)
         cue = cues.cue_in(form)
         if cue and cue.plain:

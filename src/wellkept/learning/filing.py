@@ -70,7 +70,7 @@ def related_facts(caller: Caller, text: str, limit: int) -> list[Hit]:
     query = caller.core.searcher.analyse(text)
     with caller.reading() as (conn, view):
         selection = Selection(frozenset({"fact"}), view.home.id)
-        return list(caller.core.searcher.relevant(conn, view, query, selection, limit))
+        return list(caller.core.searcher.search(conn, view, query, selection, limit))
 
 
 def _similar_facts(caller: Caller, text: str) -> list[Hit]:
@@ -79,18 +79,16 @@ def _similar_facts(caller: Caller, text: str) -> list[Hit]:
         return list(caller.core.searcher.similar(conn, view, query, _NEIGHBOURS))
 
 
-def was_rejected(conn: Connection, view: View, contents: Sequence[Content]) -> set[str]:
-    """The digests among these that a reviewer has turned down in the home space."""
-    rejected = (
+def already_proposed(conn: Connection, view: View, contents: Sequence[Content]) -> set[str]:
+    """The digests among these that wait for review in the home space, or were turned down."""
+    proposed = (
         select(revisions.c.digest)
         .join(entries, (entries.c.org_id == revisions.c.org_id) & (entries.c.id == revisions.c.entry_id))
-        .where(
-            revisions.c.org_id == view.org_id, revisions.c.state == "rejected", revisions.c.base_version.is_not(None)
-        )
+        .where(revisions.c.org_id == view.org_id, revisions.c.state != "applied", revisions.c.base_version.is_not(None))
         .where(read.point_lookup(entries.c.space_id == view.home.id))
     )
     digests = [content.digest for content in contents]
-    return {found for some in chunks(digests) for found in conn.scalars(rejected.where(revisions.c.digest.in_(some)))}
+    return {found for some in chunks(digests) for found in conn.scalars(proposed.where(revisions.c.digest.in_(some)))}
 
 
 def slug_of(name: str) -> str:
@@ -119,11 +117,11 @@ class _Filing:
         }
         held = _topic_notes(conn, view, list(wanted))
         contents = [_note(path) for path in wanted if path not in held and _is_free(conn, view, path)]
-        rejected = was_rejected(conn, view, contents)
+        proposed = already_proposed(conn, view, contents)
         return [
             Change("note", view.home, content, propose=self.propose, source=wanted[content.path or ""].source)
             for content in contents
-            if content.digest not in rejected
+            if content.digest not in proposed
         ]
 
     def plan_facts(self, conn: Connection, view: View) -> list[Change]:
@@ -142,7 +140,9 @@ class _Filing:
         self.repeats = []
         for statement, near in zip(self.statements, self.neighbours, strict=True):
             key, holder = self._key_and_holder(conn, view, statement, planned)
-            others = read.by_ids(conn, view, [hit.id for hit in near if _says(hit.text, statement.text)])
+            others = read.by_ids(
+                conn, view, [hit.id for hit in near if _says_of_the_same(view, hit.text, statement.text)]
+            )
             if holder is not None and _says(holder.text, statement.text):
                 planned.pop(key, None)  # They changed their mind, and changed it back.
                 self.repeats.append((statement, holder))
@@ -150,8 +150,8 @@ class _Filing:
                 self.repeats.append((statement, others[0]))
             elif holder is None or not _is_newer(holder, statement):
                 planned[key] = self._change(view, statement, key, holder)
-        rejected = was_rejected(conn, view, [change.content for change in planned.values()])
-        return [change for change in planned.values() if change.content.digest not in rejected]
+        proposed = already_proposed(conn, view, [change.content for change in planned.values()])
+        return [change for change in planned.values() if change.content.digest not in proposed]
 
     def _key_and_holder(
         self, conn: Connection, view: View, statement: Statement, planned: dict[str, Change]
@@ -208,6 +208,12 @@ def _says(known: str, new: str) -> bool:
         return False
     remaining = iter(term_sequence(held))
     return all(term in remaining for term in term_sequence(without_asides(stated)))
+
+
+def _says_of_the_same(view: View, known: str, new: str) -> bool:
+    """When Ana says "I prefer tea", that is known if Ana prefers tea, and not if Bo does."""
+    subjects = {*content_terms(new), *content_terms(f"{view.actor.user or ''} {view.person_name or ''}")}
+    return _says(known, new) and subjects.issuperset(term_sequence(without_asides(cues.plain_form(known)))[:1])
 
 
 def _is_newer(holder: Any, statement: Statement) -> bool:

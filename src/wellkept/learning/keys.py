@@ -2,7 +2,7 @@
 
 import re
 
-from wellkept.entries.wording import content_words
+from wellkept.entries.wording import content_words, without_dates
 from wellkept.learning import cues
 from wellkept.types.ids import digest
 
@@ -14,18 +14,19 @@ _CALENDAR = re.compile(
 )
 # After these words a number is an amount or a time. After a noun it is a name: "Dock 4" is not "Dock 5".
 _AMOUNT = re.compile(
-    r"\b(?:at|in|is|are|within|by|every|until|now|costs?) [$€£]?\d[\d.,:]*(?: ?[ap]m|k|st|nd|rd|th)?\b"
+    r"\b(?:at|in|is on(?: the)?|is|are|within|by|every|until|now|costs?) [$€£]?\d[\d.,:]*(?: ?[ap]m|k|st|nd|rd|th)?\b"
 )
-_NAMED_VALUE = re.compile(r"^((?:my|our) .+? (?:is|are))(?: now)? (?:[A-Z\d]\S*|\S+@\S+)(?: [A-Z\d]\S*)*(?: now)?\W*$")
+_NAMED_VALUE = re.compile(r"^((?:my|our) .+? (?:is|are))(?: now)? (?:[A-Z]\S*|\S+@\S+)(?: [A-Z\d]\S*)*(?: now)?\W*$")
 _CHOICE = re.compile(r"^(my (?:favou?rite|preferred) .+? (?:is|are)) ")
+_NAME = r"(?-i:[A-Z])[^\W\d]*(?:[ -](?-i:[A-Z])[^\W\d]*)*(?: now| last \w+| yesterday| recently)?\W*$"
 _ONE_AT_A_TIME = {
-    "home": re.compile(
-        r"^i(?:'ve|'m| have| am)?(?: now| just| recently)? (?:live in|based in|(?:moved|relocated) to) [^,]+$"
-    ),
-    "employer": re.compile(r"^i(?: now)? work (?:at|for) [^\d,]+$"),
-    "name": re.compile(r"^(?:please )?call me \w+\W*$"),
+    "home": rf"i(?:'ve|'m| have| am)?(?: now| just| recently)? (?:live in|based in|(?:moved|relocated) to) {_NAME}",
+    "employer": rf"i(?: now)? work (?:at|for) {_NAME}",
+    "name": r"(?:please )?call me \w+\W*$",
 }
-_EXCLUSIVE = re.compile(r"\b(?:is|are|prefer\w*|préfère|prefi\w+|bevorzuge|only)\b|喜欢")
+_EXCLUSIVE = re.compile(
+    r"\b(?:(?:is|are)(?: now)? (?:on|in|due|\w+day)|prefer\w*|préfère|prefi\w+|bevorzuge|only)\b|喜欢"
+)
 _NO_PART = re.compile(
     rf"{cues.CHANGED.pattern}|{cues.ADDED.pattern}|\b(?:please|remember|really|never|always|from now on)\b"
 )
@@ -35,9 +36,10 @@ def keys_for(text: str) -> tuple[str, str]:
     """The key of its subject, which a later value takes over, and the key of this very statement."""
     form = cues.plain_form(text)
     exact = _slug(form)
-    if slot := next((name for name, pattern in _ONE_AT_A_TIME.items() if pattern.match(form)), None):
+    # Capitals tell a name from an ordinary word: "I work at Brennick" has a value, and "I work at night" has none.
+    cased = without_dates(" ".join(text.replace("’", "'").split())[-len(form) :])
+    if slot := next((name for name, pattern in _ONE_AT_A_TIME.items() if re.match(pattern, cased, re.I)), None):
         return slot, exact
-    cased = text[len(text) - len(form) :]
     if named := _CHOICE.match(form) or _NAMED_VALUE.match(cased[:1].lower() + cased[1:]):
         return _slug(named.group(1).lower()), exact
     subject = _AMOUNT.sub(" ", form)

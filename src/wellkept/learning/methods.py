@@ -13,7 +13,7 @@ from wellkept.entries.policy import learning_mode
 from wellkept.entries.wording import content_words
 from wellkept.entries.write import Step, write
 from wellkept.learning import cues
-from wellkept.learning.filing import slug_of, was_rejected
+from wellkept.learning.filing import slug_of, already_proposed
 from wellkept.learning.statements import Statement
 from wellkept.types.text import one_line
 
@@ -49,8 +49,8 @@ def propose_recurring(
             if row.space_id == view.home.id
         ]
         held = read.by_identity(conn, view, [identity_of("skill", view.home.id, c.content) or "" for c in changes])
-        rejected = was_rejected(conn, view, [change.content for change in changes])
-        return [change for change in changes if change.identity not in held and change.content.digest not in rejected]
+        proposed = already_proposed(conn, view, [change.content for change in changes])
+        return [change for change in changes if change.identity not in held and change.content.digest not in proposed]
 
     if recurring:
         write(caller, plan, then=then)

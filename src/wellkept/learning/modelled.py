@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 
 from pydantic import create_model
 
-from wellkept.entries.wording import content_terms, content_words, sentences, without_dates
+from wellkept.entries.wording import content_terms, content_words, figures, sentences, without_dates
 from wellkept.learning import cues
 from wellkept.learning.models import Model, Shape, clip
 from wellkept.learning.statements import Folder, Said, Statement
@@ -126,7 +126,7 @@ def _with_its_start(text: str, found: re.Match[str]) -> str:
 
 
 def _supports(said: Said, quote: str, fact: str) -> bool:
-    terms, source = content_terms(fact), content_terms(f"{said.speaker} {said.text}")
+    terms, source = content_terms(fact) - figures(fact), content_terms(f"{said.speaker} {said.text}")
     numbers = set(re.findall(r"\d+", said.dated(quote)))
     return (
         bool(terms & content_terms(quote))

@@ -116,8 +116,8 @@ def configured(core: Core) -> Model | None:
     key = settings.get("model_key") or ("none" if url else os.environ.get(variable))
     if not key:
         raise Invalid(f"The model needs a key. Set WELLKEPT_MODEL_KEY or {variable}.")
-    endpoint = Endpoint(provider, model, url or HOMES[provider], key, _number(settings, "model_timeout", 120))
-    limits = _number(settings, "model_input_tokens", 6_000), _number(settings, "model_output_tokens", 2_000)
+    endpoint = Endpoint(provider, model, url or HOMES[provider], key, settings.number("model_timeout", 120))
+    limits = settings.number("model_input_tokens", 6_000), settings.number("model_output_tokens", 2_000)
     return Model(endpoint, *limits, core.database)
 
 
@@ -132,13 +132,6 @@ def clip(text: str, tokens: int) -> str:
     while (size := count_tokens(text)) > tokens:
         text = text[: len(text) * tokens // size]
     return text
-
-
-def _number(settings: Settings, name: str, default: int) -> int:
-    given = settings.get(name, str(default))
-    if not given.isdecimal() or not int(given):
-        raise Invalid(f"The setting {name} must be a whole number above zero.")
-    return int(given)
 
 
 def _halving(items: Sequence[Item], work: Callable[[Sequence[Item]], Result], halvings: int) -> list[Result]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, literal_column, select
 
 from wellkept.access.sight import sees
 from wellkept.access.view import View
@@ -75,7 +75,6 @@ def _forgotten(conn: Connection, view: View, space_id: str) -> list[str]:
     """A block knows only the exact words. These catch the same thing in others, until a person teaches it again."""
     found = select(revisions.c.text).join_from(entries, revisions, read.CURRENT_REVISION)
     found = found.where(entries.c.org_id == view.org_id, entries.c.space_id == space_id, entries.c.kind == "fact")
-    hashes = {
-        sentence_hash(view, text) or "": text for text in conn.scalars(found.where(entries.c.status == "forgotten"))
-    }
+    found = found.where(entries.c.status == literal_column("'forgotten'"))  # Spelled out, for the partial index.
+    hashes = {sentence_hash(view, text) or "": text for text in conn.scalars(found)}
     return [hashes[each] for each in blocks.among(conn, view, space_id, hashes)]

@@ -2,7 +2,11 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Table
 
-from wellkept.storage.schema.columns import Json, Key, Time, metadata, org_key
+from wellkept.storage.schema.columns import Json, Key, Time, metadata, org_key, partial_index
+from wellkept.storage.schema.entries import entries
+
+# Learning compares what it reads with what was forgotten.
+partial_index("entries_forgotten", entries.c.org_id, entries.c.space_id, entries.c.kind, where="status = 'forgotten'")
 
 # A person with no row takes part.
 participation = Table(
