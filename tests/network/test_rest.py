@@ -163,6 +163,11 @@ def test_malformed_requests_get_the_one_error_shape(served):
     assert http.post("/v1/save", content='\ufeff{"text": "Saved with a BOM"}'.encode()).is_success
 
 
+def test_a_person_who_mistypes_an_address_gets_a_page(served):
+    response = served.browser().get("/nowhere", headers={"Accept": "text/html"})
+    assert (response.status_code, response.headers["content-type"][:9]) == (404, "text/html")
+
+
 def test_a_fault_is_reported_without_its_details(served, monkeypatch):
     monkeypatch.setattr(served.store.core.searcher, "analyse", lambda query: {}["someone's text"])
     response = served.http(served.token()).post("/v1/search", json={"query": "a"})

@@ -1,4 +1,4 @@
-"""Every failure leaves the server in one shape."""
+"""Every failure leaves the server in one shape, or as a page for a person in a browser."""
 
 import json
 import math
@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from wellkept.remote.wire import ERRORS
 from wellkept.types.errors import Error, Invalid, LimitExceeded, NotFound
+from wellkept.web.app import error_page
 
 
 class RateLimited(LimitExceeded):
@@ -30,9 +31,14 @@ def error_response(error: Error, status: int | None = None, headers: dict[str, s
 
 async def handle(request: Request, error: Exception) -> Response:
     if isinstance(error, Error):
-        return error_response(error)
-    if isinstance(error, HTTPException):
-        problem = NotFound("There is no such route. See /openapi.json.") if error.status_code == 404 else None
-        return error_response(problem or Invalid(f"{error.detail}."), error.status_code, dict(error.headers or {}))
-    # The server logs the exception. Its message may hold anyone's text, so the caller doesn't get it.
-    return error_response(Error("The server met an unexpected fault. Its log has the details."))
+        problem = error
+    elif not isinstance(error, HTTPException):
+        # The server logs the exception. Its message may hold anyone's text, so the caller doesn't get it.
+        problem = Error("The server met an unexpected fault. Its log has the details.")
+    elif error.status_code == 404:
+        problem = NotFound("There is nothing at this address. Check it; the API's routes are in /openapi.json.")
+    else:
+        return error_response(Invalid(f"{error.detail}."), error.status_code, dict(error.headers or {}))
+    if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+        return error_page(request, problem)
+    return error_response(problem)

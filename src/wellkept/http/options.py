@@ -40,9 +40,9 @@ class Options:
             hosts=LOOPBACK | (names - {""}),
             origins=tuple(_origin(origin) for origin in _listed(settings, "allowed_origins")),
             # Room for the largest document, as base64.
-            max_body=_number(settings, "max_body", 72 * MIB),
-            rate_limit=_number(settings, "rate_limit", 30_000),
-            anonymous_rate_limit=_number(settings, "anonymous_rate_limit", 600),
+            max_body=max(1, int(settings.number("max_body", 72 * MIB))),
+            rate_limit=max(1, int(settings.number("rate_limit", 30_000))),
+            anonymous_rate_limit=max(1, int(settings.number("anonymous_rate_limit", 600))),
             metrics_token=settings.get("metrics_token"),
         )
 
@@ -70,10 +70,3 @@ def _origin(url: str) -> str:
 
 def _listed(settings: Settings, name: str) -> list[str]:
     return settings.get(name).lower().replace(",", " ").split()
-
-
-def _number(settings: Settings, name: str, default: int) -> int:
-    given = settings.get(name, str(default))
-    if not given.isdecimal() or int(given) < 1:
-        raise Invalid(f"The setting {name} (WELLKEPT_{name.upper()}) must be a positive whole number, not {given!r}.")
-    return int(given)

@@ -42,7 +42,7 @@ def result_of(operation: Operation) -> TypeAdapter[Any]:
     if operation.function not in _results:
         # pydantic takes no configuration for a dataclass, but does for an alias of one.
         returned = operation.hints["return"]
-        alias: Any = TypeAliasType("Result", returned)  # type: ignore[misc]
+        alias: Any = TypeAliasType("Result", returned)
         _results[operation.function] = TypeAdapter(alias, config=_BASE64)
     return _results[operation.function]
 
