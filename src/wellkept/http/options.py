@@ -40,9 +40,9 @@ class Options:
             hosts=LOOPBACK | (names - {""}),
             origins=tuple(_origin(origin) for origin in _listed(settings, "allowed_origins")),
             # Room for the largest document, as base64.
-            max_body=max(1, int(settings.number("max_body", 72 * MIB))),
-            rate_limit=max(1, int(settings.number("rate_limit", 30_000))),
-            anonymous_rate_limit=max(1, int(settings.number("anonymous_rate_limit", 600))),
+            max_body=settings.number("max_body", 72 * MIB),
+            rate_limit=settings.number("rate_limit", 30_000),
+            anonymous_rate_limit=settings.number("anonymous_rate_limit", 600),
             metrics_token=settings.get("metrics_token"),
         )
 
