@@ -14,7 +14,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from wellkept.access.actor import Actor
 from wellkept.store.memory import Memory
 from wellkept.types.errors import Error, Invalid, NotFound
-from wellkept.types.records import Entry, Identity, Receipt, SpaceAccess
+from wellkept.types.governance import PersonErasure
+from wellkept.types.records import Entry, Erasure, Identity, Receipt, SpaceAccess
 from wellkept.types.results import Page
 from wellkept.types.vocabulary import PRIVATE_SPACES, Kind
 from wellkept.web import protection, toasts, wording
@@ -155,6 +156,10 @@ class Visit:
         if receipt.outcome == "proposed":
             return self.done("Sent for review. Nothing changes until it is approved.", "/review")
         return self.done(wording.OUTCOMES.get(receipt.outcome, message), to, undo)
+
+    def erased(self, erasure: Erasure | PersonErasure, message: str, to: str | None = None) -> Response:
+        """As `done`, unless retention or a hold was in the way."""
+        return self.outcome("entries/erasure.html", 409, erasure=erasure) if erasure.blocked else self.done(message, to)
 
     def slice(self, items: Sequence[Item], size: int = PAGE_SIZE) -> Page[Item]:
         """One page of a list that the store gives whole."""

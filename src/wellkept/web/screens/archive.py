@@ -26,9 +26,7 @@ def restore(visit: Visit) -> Response:
 @screens.post("/archive/erase")
 def erase(visit: Visit) -> Response:
     erasure = visit.memory.erase(visit.text("entry"), visit.number("version"), space=visit.optional("space"))
-    if erasure.blocked:
-        return visit.outcome("entries/erasure.html", 409, erasure=erasure)
     copies = (
         f" {count_of(len(erasure.copies), 'shared copy remains', 'shared copies remain')}." if erasure.copies else ""
     )
-    return visit.done(f"Erased for good.{copies}")
+    return visit.erased(erasure, f"Erased for good.{copies}")

@@ -59,7 +59,5 @@ def pay_attention(visit: Visit) -> Response:
 @screens.post("/conversations/{id}/erase")
 def erase(visit: Visit) -> Response:
     erasure = visit.memory.conversations.erase(visit.id)
-    if erasure.blocked:
-        return visit.outcome("entries/erasure.html", 409, erasure=erasure)
     kept = f" {count_of(len(erasure.copies), 'thing')} learned from it stayed in memory." if erasure.copies else ""
-    return visit.done(f"The conversation is erased.{kept}", "/conversations")
+    return visit.erased(erasure, f"The conversation is erased.{kept}", "/conversations")

@@ -45,9 +45,7 @@ def erase(visit: Visit) -> Response:
     if visit.text("confirmation") != visit.text("user"):
         raise Invalid("That is not their user name, so nothing was erased.")
     erasure = visit.memory.admin.erase_person(visit.text("user"), confirm=True)
-    if erasure.blocked:
-        return visit.outcome("entries/erasure.html", 409, erasure=erasure)
-    return visit.done("That person and their private memory are erased.", "/settings/people")
+    return visit.erased(erasure, "That person and their private memory are erased.", "/settings/people")
 
 
 @screens.post("/settings/standing")

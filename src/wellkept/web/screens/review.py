@@ -44,6 +44,11 @@ def reject(visit: Visit) -> Response:
     return visit.done("Rejected. Nothing was changed.", "/review")
 
 
+@screens.post("/review/{id}/erase")
+def erase(visit: Visit) -> Response:
+    return visit.erased(visit.memory.proposals.erase(visit.id), "Erased for good.", "/review")
+
+
 @screens.post("/review/{id}/undo")
 def undo(visit: Visit) -> Response:
     return visit.saved(visit.memory.proposals.undo(visit.id), "The change is undone.", "/review")
