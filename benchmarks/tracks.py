@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from benchmarks.data import TOP, Corpus, Item
-from wellkept import Hit, Memory
+from wellkept import Memory
 
 _BATCH = 1_000
 
@@ -30,11 +30,12 @@ def ask(memory: Memory, corpus: Corpus) -> list[float]:
     """The score of each question."""
     kinds = ["message"] if corpus.kind == "message" else None
     found = [memory.search(question.text, TOP, kinds=kinds) for question in corpus.questions]
-    return corpus.score([[ref_of(hit) for hit in hits] for hits in found])
+    return corpus.score([[hit.ref or ref_of(hit.metadata, hit.path) for hit in hits] for hits in found])
 
 
-def ref_of(hit: Hit) -> str:
-    return hit.ref or hit.metadata.get("ref") or hit.path.rpartition("/")[2].removesuffix(".md")
+def ref_of(metadata: dict[str, str], path: str) -> str:
+    """The item that a fact or a document was made from."""
+    return metadata.get("ref") or path.rpartition("/")[2].removesuffix(".md")
 
 
 def _message(turn: Item) -> dict[str, object]:

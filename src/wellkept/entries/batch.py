@@ -72,7 +72,7 @@ class Batch:
         self._applied: list[tuple[Change, Receipt]] = []
         self.queued_work = False
 
-    def lock(self, changes: Sequence[Change]) -> None:
+    def _lock(self, changes: Sequence[Change]) -> None:
         if wanted := sorted({change.space.id for change in changes} - set(self._counters)):
             for row in self._conn.execute(_LOCK, {"org": self._view.org_id, "ids": wanted}):
                 self._counters[row.id] = _Counters(row.seq + 1, row.outline_seq, row.entry_count)
@@ -81,7 +81,7 @@ class Batch:
                 raise Stale
 
     def apply(self, changes: Sequence[Change]) -> list[Receipt]:
-        self.lock(changes)
+        self._lock(changes)
         self._verify(changes)
         self._indexed, self._applied = [], []
         at = now()

@@ -107,11 +107,11 @@ class Change:
     def passages(self) -> list[Passage]:
         content, details = self.content, self.content.details
         if self.kind == "message":
-            return cut(content.text, details.get("name") or details.get("role") or "")
+            return cut(content.text, details.get("name") or details.get("role") or "", content.at)
         if self.kind in ("note", "document", "skill"):
             title = details.get("title") or (paths.stem(content.path) if content.path else content.key or "")
-            return cut(content.text, title, headings=True, pages=details.get("pages", ()))
-        return cut(content.text)
+            return cut(content.text, title, content.at, headings=True, pages=details.get("pages", ()))
+        return cut(content.text, "", content.at)
 
 
 def identity_of(kind: Kind, space_id: str, content: Content, conversation_id: str | None = None) -> str | None:

@@ -17,6 +17,7 @@ from wellkept.entries.change import Change
 from wellkept.entries.checks import checked
 from wellkept.search.encoder import Encoding
 from wellkept.search.indexing import current_passages, encode_ahead
+from wellkept.storage.database import Deadlock
 from wellkept.types.errors import Conflict
 from wellkept.types.records import Receipt
 
@@ -57,11 +58,11 @@ def write(caller: Caller, plan: Planner, *later: Planner, then: Step | None = No
         encodings |= encode_ahead(caller.core.searcher.encoder, fresh)
         try:
             return _commit(caller, lambda _, now: _if_current(changes, view, now), later, encodings, then)  # noqa: B023
-        except Stale:
+        except (Stale, Deadlock):
             continue
-    # Under contention, plan while holding the locks. Whatever that leaves unencoded goes to a job.
+    # Under contention, plan as the only writer. Whatever that leaves unencoded goes to a job.
     try:
-        return _commit(caller, lambda conn, view: _checked(plan(conn, view), view), later, encodings, then, changes)
+        return _commit(caller, lambda conn, view: _checked(plan(conn, view), view), later, encodings, then, True)
     except Stale:
         raise Conflict("Others keep changing this, so nothing was changed. Try again.") from None
 
@@ -88,15 +89,14 @@ def _commit(
     later: Sequence[Planner],
     encodings: dict[int, Encoding],
     then: Step | None,
-    expected: Sequence[Change] = (),
+    alone: bool = False,
 ) -> Written:
-    with caller.writing() as (conn, view):
+    with caller.writing(exclusive=alone) as (conn, view):
         if caller.once is not None:
             caller.core.database.lock(conn, replays.scoped_key(view, caller.once))
             if replayed := replays.find(conn, view, caller.once):
                 return Written(replayed)
         batch = Batch(conn, view, caller, encodings)
-        batch.lock(expected)
         changes = plan(conn, view)
         receipts = batch.apply(changes)
         for planner in later:

@@ -1,93 +1,106 @@
 """Turns the winning passages into hits."""
 
+import bisect
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, case, func, select
+from sqlalchemy import BigInteger, Connection, Text, and_, bindparam, case, cast, func, or_, select, type_coerce
 
 from wellkept.access.view import View
+from wellkept.search.candidates import Candidates
 from wellkept.search.passages import HEADING_SEPARATOR
-from wellkept.search.ranker import Ranking
+from wellkept.search.prepared import Prepared, among
 from wellkept.search.selection import Selection
-from wellkept.storage.database import chunks
+from wellkept.storage.schema.columns import from_micros
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.records import Citation, Hit
 
-_SHOWN_WHOLE = ("fact", "claim", "message", "summary", "instruction", "profile")
+_CITED = ("note", "document")
 _WHOLE_LENGTH = 4_000
 
-_short = and_(entries.c.kind.in_(_SHOWN_WHOLE), func.length(revisions.c.text) <= _WHOLE_LENGTH)
-_OF_ENTRY = and_(revisions.c.org_id == entries.c.org_id, revisions.c.entry_id == entries.c.id)
+_is_cited = entries.c.kind.in_(_CITED)
+# A passage records where it lies in the latest revision that has it, so in an earlier one it must be found again.
+_superseded = and_(_is_cited, revisions.c.version != entries.c.version)
+_shown_whole = and_(entries.c.kind.not_in([*_CITED, "skill"]), func.length(revisions.c.text) <= _WHOLE_LENGTH)
 _DETAILS = (
     select(
-        entries.c.id,
-        entries.c.space_id,
-        entries.c.path,
-        *revisions.c["version", "key", "tags", "metadata"],
-        func.coalesce(revisions.c.at, revisions.c.decided_at, revisions.c.created_at).label("at"),
-        case((entries.c.kind == "message", revisions.c.details)).label("details"),
-        case((_short, revisions.c.text)).label("whole"),
+        *entries.c["id", "space_id", "path"],
+        *revisions.c["version", "key"],
+        cast(revisions.c.tags, Text),
+        cast(revisions.c["metadata"], Text),
+        type_coerce(func.coalesce(revisions.c.at, revisions.c.decided_at, revisions.c.created_at), BigInteger),
+        case((or_(entries.c.kind == "message", _superseded), cast(revisions.c.details, Text))),
+        case((or_(_superseded, _shown_whole), revisions.c.text)),
     )
-    .join(revisions, _OF_ENTRY)
-    .where(entries.c.org_id == bindparam("org"), entries.c.id.in_(bindparam("ids", expanding=True)))
+    .select_from(entries)
+    .join(revisions, and_(revisions.c.org_id == entries.c.org_id, revisions.c.entry_id == entries.c.id))
+    .where(entries.c.org_id == bindparam("org"), among(entries.c.id, "ids"))
 )
-_CURRENT = _DETAILS.where(revisions.c.version == entries.c.version)
 _earlier = revisions.alias("earlier")
-_AS_OF = _DETAILS.where(
-    revisions.c.version
-    == select(func.max(_earlier.c.version))
+_version_then = (
+    select(func.max(_earlier.c.version))
     .where(_earlier.c.org_id == entries.c.org_id, _earlier.c.entry_id == entries.c.id)
     .where(func.coalesce(_earlier.c.decided_at, _earlier.c.created_at) <= bindparam("as_of"))
     .scalar_subquery()
 )
+_CURRENT = Prepared(_DETAILS.where(revisions.c.version == entries.c.version))
+_AS_OF = Prepared(_DETAILS.where(revisions.c.version == _version_then))
+
+
+@dataclass(slots=True)
+class Winner:
+    index: int
+    """The candidate to show."""
+    score: float
+    explanation: dict[str, float] | None = None
 
 
 def build_hits(
-    conn: Connection,
-    view: View,
-    selection: Selection,
-    rows: Sequence[Any],
-    ranking: Ranking,
-    chosen: list[int],
-    explain: bool,
+    conn: Connection, view: View, selection: Selection, found: Candidates, chosen: Sequence[Winner]
 ) -> list[Hit]:
-    statement = _CURRENT if selection.as_of is None else _AS_OF
-    details = {
-        entry.id: entry
-        for some in chunks([rows[index].entry_id for index in chosen])
-        for entry in conn.execute(statement, {"org": view.org_id, "ids": some, "as_of": selection.as_of})
-    }
+    """The candidates were read through the access predicate in this transaction."""
+    if not chosen:
+        return []
+    wanted: dict[str, Any] = {"org": view.org_id, "ids": [found.entry_ids[winner.index] for winner in chosen]}
+    rows = _AS_OF.rows(conn, as_of=selection.as_of, **wanted) if selection.as_of else _CURRENT.rows(conn, **wanted)
+    by_id = {row[0]: row for row in rows}
     hits = []
-    for index in chosen:
-        row = rows[index]
-        if (entry := details.get(row.entry_id)) is None:
+    for winner in chosen:
+        index = winner.index
+        if (row := by_id.get(found.entry_ids[index])) is None:
             continue  # Erased since the candidates were read.
-        message = entry.details or {}
+        entry_id, space_id, path, version, key, tags, metadata, at, packed, whole = row
+        kind, details = found.kinds[index], json.loads(packed) if packed else {}
+        cited = kind in _CITED
         hits.append(
             Hit(
-                id=entry.id,
-                kind=row.kind,
-                text=row.text if entry.whole is None else entry.whole,
-                score=round(float(ranking.scores[index]), 4),
-                version=entry.version,
-                space=view.spaces[entry.space_id].slug,
-                at=entry.at,
-                path=entry.path and view.show_path(entry.space_id, entry.path),
-                ref=message.get("ref"),
-                key=entry.key,
-                speaker=message.get("name") or message.get("role"),
-                tags=entry.tags or [],
-                metadata=entry.metadata or {},
-                reviewed=row.kind == "claim",
-                citation=_citation(row, entry.version) if row.kind in ("note", "document") else None,
-                explanation={name: round(float(part[index]), 4) for name, part in ranking.parts.items()}
-                if explain
-                else None,
+                id=entry_id,
+                kind=kind,
+                text=found.texts[index] if cited or whole is None else whole,
+                score=round(winner.score, 4),
+                version=version,
+                space=view.spaces[space_id].slug,
+                at=from_micros(at),
+                path=path and view.show_path(space_id, path),
+                ref=None if cited else details.get("ref"),
+                key=key,
+                speaker=None if cited else details.get("name") or details.get("role"),
+                tags=json.loads(tags) if tags else [],
+                metadata=json.loads(metadata) if metadata else {},
+                reviewed=kind == "claim",
+                citation=_citation(found, index, version, whole, details) if cited else None,
+                explanation=winner.explanation,
             )
         )
     return hits
 
 
-def _citation(row: Any, version: int) -> Citation:
-    title, _, heading = row.lead.partition(HEADING_SEPARATOR)
-    return Citation(title, version, row.start, row.start + len(row.text), row.page, heading or None)
+def _citation(found: Candidates, index: int, version: int, earlier: str | None, details: dict[str, Any]) -> Citation:
+    text, start, page = found.texts[index], found.starts[index], found.pages[index]
+    if earlier is not None:
+        start = start if earlier.startswith(text, start) else max(earlier.find(text), 0)
+        page = bisect.bisect_right(details["pages"], start) if details.get("pages") else None
+    title, _, heading = found.leads[index].partition(HEADING_SEPARATOR)
+    return Citation(title, version, start, start + len(text), page, heading or None)

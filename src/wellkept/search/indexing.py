@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from wellkept.search.encoder import Encoder, Encoding
 from wellkept.search.passages import Passage, lane_of, number_for
-from wellkept.search.terms import text_terms
+from wellkept.search.traits import describe
 from wellkept.storage import jobs
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.access import spaces
@@ -73,12 +72,13 @@ def store_passages(
     current = current_passages(conn, org_id, [item.entry_id for item in items if item.existed])
     added, shifted, retired, unencoded = [], [], [], set()
     for item in items:
-        thread = number_for(item.conversation_id or item.entry_id)
+        own_thread = number_for(item.entry_id)
+        thread = number_for(item.conversation_id) if item.conversation_id else own_thread
         before = current.get(item.entry_id, {})
         key = {"org": org_id, "space": item.space_id, "seq": item.seq}
         for number, passage in enumerate(item.passages):
-            # All passages of one message share its place, because its neighbours are other messages.
-            place = thread + (number if item.position is None else item.position)
+            # A message's first passage stands for it in the conversation. The rest follow on like a document's.
+            place = thread + item.position if item.position and not number else own_thread + number
             where = {"place": place, "start": passage.start, "page": passage.page}
             if same := before.get(passage.digest):
                 row = same.pop(0)
@@ -89,6 +89,7 @@ def store_passages(
             encoding = encodings.get(passage.digest)
             if encoding is None:
                 unencoded.add(item.space_id)
+            terms, traits = describe(passage, item.kind, at)
             added.append(
                 where
                 | _encoded(encoder, encoding)
@@ -102,7 +103,8 @@ def store_passages(
                     "thread": thread,
                     "digest": passage.digest,
                     "created_at": at,
-                    "terms": np.array(text_terms(passage.searchable), dtype="<u4").tobytes(),
+                    "terms": terms,
+                    "traits": traits,
                     "lead": passage.lead,
                     "text": passage.text,
                 }

@@ -5,13 +5,16 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import pairwise
 
 from wellkept.types.vocabulary import BEHAVIOUR, Kind
 
 # About what the encoder reads at once.
-_CAPACITY = (400, 1_000)
+_CAPACITY = (700, 1_000)
+_FRAGMENT = 200
+_BLOCK = 8_000
 _HEADING_OR_FENCE = re.compile(r"^(?:(#{1,6})[ \t]+(\S[^\r\n]{0,200})|(```|~~~))", re.MULTILINE)
 HEADING_SEPARATOR = " › "
 
@@ -37,6 +40,8 @@ class Passage:
     lead: str = ""
     """What a reader would know on reaching the passage: the speaker, or the title and headings."""
     page: int | None = None
+    day: date | None = None
+    """The event date, if one was given. "Yesterday" in the text counts from it."""
 
     @property
     def searchable(self) -> str:
@@ -44,13 +49,16 @@ class Passage:
 
     @cached_property
     def digest(self) -> int:
-        return number_for(self.searchable)
+        return number_for(self.searchable if self.day is None else f"{self.searchable}\x00{self.day}")
 
 
-def cut(text: str, lead: str = "", *, headings: bool = False, pages: Sequence[int] = ()) -> list[Passage]:
+def cut(
+    text: str, lead: str = "", at: datetime | None = None, *, headings: bool = False, pages: Sequence[int] = ()
+) -> list[Passage]:
     """`pages` holds the offset at which each page starts. No passage crosses a page or a heading."""
+    day = at and at.astimezone(UTC).date()
     if len(text) <= _CAPACITY[1] and not pages:
-        return [Passage(0, text, lead)]
+        return [Passage(0, text, lead, None, day)]
     from semantic_text_splitter import TextSplitter
 
     splitter = TextSplitter(_CAPACITY)
@@ -60,12 +68,43 @@ def cut(text: str, lead: str = "", *, headings: bool = False, pages: Sequence[in
     for start, end in pairwise(sorted({0, *trails, *pages, len(text)})):
         trail = trails.get(start, trail)
         page = bisect.bisect_right(pages, start) if pages else None
-        section_lead = HEADING_SEPARATOR.join([lead, *trail])
+        section_lead = HEADING_SEPARATOR.join([lead, *(name for name in trail if name != lead)])
         passages += [
-            Passage(start + offset, chunk, section_lead, page)
-            for offset, chunk in splitter.chunk_indices(text[start:end])
+            Passage(start + first, text[start + first : start + last], section_lead, page, day)
+            for first, last in _without_fragments(
+                [
+                    (offset + at, chunk)
+                    for offset, block in _blocks(text[start:end])
+                    for at, chunk in splitter.chunk_indices(block)
+                ]
+            )
         ]
-    return passages or [Passage(0, "", lead)]
+    return passages or [Passage(0, "", lead, None, day)]
+
+
+def _blocks(text: str) -> Iterator[tuple[int, str]]:
+    """The splitter takes quadratic time on a long line, so it gets the text in parts, cut at the best break."""
+    start = 0
+    while len(text) - start > _BLOCK:
+        breaks = (text.rfind(mark, start + _BLOCK // 2, start + _BLOCK) + 1 for mark in ("\n\n", "\n", ". ", " "))
+        end = next(filter(None, breaks), start + _BLOCK)
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
+
+
+def _without_fragments(chunks: Sequence[tuple[int, str]]) -> list[tuple[int, int]]:
+    """Character ranges in which a heading joins what follows it, and a short ending joins what it ends."""
+    ranges: list[tuple[int, int]] = []
+    for number, (start, chunk) in enumerate(chunks, 1):
+        end = start + len(chunk)
+        short = ranges and (
+            ranges[-1][1] - ranges[-1][0] < _FRAGMENT or (number == len(chunks) and len(chunk) < _FRAGMENT)
+        )
+        if short and end - ranges[-1][0] <= _CAPACITY[1] + 2 * _FRAGMENT:
+            start = ranges.pop()[0]
+        ranges.append((start, end))
+    return ranges
 
 
 def _sections(text: str) -> Iterator[tuple[int, list[str]]]:

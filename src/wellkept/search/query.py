@@ -1,28 +1,95 @@
 """A query, analysed once for both stages, and the seam between those stages."""
 
+import bisect
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from datetime import date
+from functools import cached_property
+from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
+from wellkept.search import dates
 from wellkept.search.encoder import Encoding
 from wellkept.search.selection import Selection
+from wellkept.search.terms import keywords, term
+
+_MOST_PERIODS = 24
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.IGNORECASE)
+_ASKS_WHEN = re.compile(r"\b(?:when|how long|wh(?:at|ich) (?:year|month|date|day))\b", re.IGNORECASE)
+_USER, _I, _MY = term("user"), term("i"), term("my")
+K1, B = 1.2, 0.75
+"""BM25's usual constants."""
+VECTOR_WORTH, SUBJECT_WORTH = 1.5, 1.5
+"""In the first stage, beside a standard deviation of BM25: one of cosine, and starting with one of `Query.subjects`."""
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
-    terms: list[int]
-    """What the first stage matches against `passages.terms`: sorted, distinct, unsigned 32-bit hashes."""
+    today: date
     encoding: Encoding | None
     degraded: str | None = None
+
+    @cached_property
+    def keywords(self) -> list[int]:
+        return keywords(self.text)
+
+    @cached_property
+    def periods(self) -> list[dates.Period]:
+        return dates.periods(self.text, self.today, every_year=True)[:_MOST_PERIODS]
+
+    @cached_property
+    def first_person(self) -> bool:
+        return bool(_FIRST_PERSON.search(self.text))
+
+    @cached_property
+    def terms(self) -> list[int]:
+        """What the first stage matches against `passages.terms`: sorted, distinct, unsigned 32-bit hashes."""
+        asker = [_USER] if self.first_person else []
+        return sorted(set(self.keywords).union(asker, *map(dates.wanted_terms, self.periods)))
+
+    @property
+    def subjects(self) -> list[int]:
+        """The words that may name whom the query is about, in order. A first-person question names the user."""
+        return [*self.keywords, _USER, _I, _MY] if self.first_person else self.keywords
+
+    @property
+    def asks_when(self) -> bool:
+        return bool(_ASKS_WHEN.search(self.text))
 
     @property
     def trust(self) -> float:
         """The weight of vectors beside keywords, from 0 to 1. An encoder misleads in a language that it lacks."""
         return 0.0 if self.encoding is None else self.encoding.coverage
+
+    @cached_property
+    def pieces(self) -> NDArray[np.float32]:
+        """Which of the encoder's tokens (columns) make up each keyword (rows). A row adds up to one, or is empty."""
+        tokens = np.array(self.encoding.terms if self.encoding else (), np.uint32)
+        parts = (np.array(self.keywords, np.uint32)[:, None] == tokens).astype(np.float32)
+        shares: NDArray[np.float32] = parts / np.maximum(parts.sum(axis=1, keepdims=True), 1)
+        return shares
+
+    @cached_property
+    def keyword_positions(self) -> list[int]:
+        """Where each keyword is in `terms`."""
+        return [bisect.bisect_left(self.terms, word) for word in self.keywords]
+
+    def focus(self, rare: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A vector that leans towards the rarer keywords, given the rarity of each of `terms`. Its length is arbitrary.
+
+        The plain vector leans towards names, which most of one person's memories share.
+        """
+        assert self.encoding is not None
+        if self.encoding.states is None or not self.pieces.any():
+            return np.frombuffer(self.encoding.vector, np.int8).astype(np.float32)
+        vector: NDArray[np.float32] = rare[self.keyword_positions] @ np.sqrt(self.pieces) @ self.encoding.states
+        return vector
 
 
 @dataclass(frozen=True)
@@ -44,3 +111,9 @@ class SeedSource(Protocol):
 
     def clear(self) -> None:
         """Drop whatever is held in memory."""
+
+
+def rarity(frequencies: NDArray[Any], total: int) -> NDArray[np.float32]:
+    """BM25's inverse document frequency."""
+    found: NDArray[np.float32] = np.log((total + 1) / (np.minimum(frequencies, total) + 0.5), dtype=np.float32)
+    return found

@@ -1,44 +1,33 @@
 """Search in two stages: seeds from an index, then the ranker over those and their neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-from sqlalchemy import Connection, Select, and_, bindparam, select
+from sqlalchemy import Connection
 
-from wellkept.access.sight import sees
 from wellkept.access.view import View
+from wellkept.search import floors
+from wellkept.search.candidates import AROUND, Candidates, read_candidates
 from wellkept.search.encoder import Encoder, Encoding
-from wellkept.search.hits import build_hits
+from wellkept.search.hits import Winner, build_hits
+from wellkept.search.likeness import choose
 from wellkept.search.local.seeds import LocalSeeds
-from wellkept.search.query import Query, SeedSource
-from wellkept.search.ranker import Ranking, rank
+from wellkept.search.query import Query, Seeds, SeedSource
+from wellkept.search.ranker import rank
+from wellkept.search.resemblance import resembling
 from wellkept.search.selection import Selection
-from wellkept.search.terms import query_terms
-from wellkept.storage.database import Database, chunks
-from wellkept.storage.schema.entries import entries
-from wellkept.storage.schema.passages import passages
+from wellkept.search.signals import Signals, measure
+from wellkept.storage.database import Database
 from wellkept.types.errors import Invalid
+from wellkept.types.ids import now
 from wellkept.types.records import Hit
 from wellkept.types.results import Results
 from wellkept.types.vocabulary import Kind
 
 _SEEDS = 40
+_MOST_SEEDS = 2_000
+_SIMILAR_SEEDS = 12
 _QUERY_CHARACTERS = 4_000
-_SIMILAR_KINDS: frozenset[Kind] = frozenset({"fact", "claim"})
-
-
-@dataclass(frozen=True)
-class _Floor:
-    """A candidate passes if it reaches either figure."""
-
-    cosine: float
-    keyword_share: float
-
-
-_RELEVANT = _Floor(cosine=0.3, keyword_share=0.3)
-_SIMILAR = _Floor(cosine=0.6, keyword_share=0.5)
+_STATEMENTS: frozenset[Kind] = frozenset({"fact", "claim"})
 
 
 class Searcher:
@@ -50,26 +39,41 @@ class Searcher:
         """Call this before opening a transaction: it may wait for the encoder."""
         if not text.strip():
             raise Invalid("The query is empty. Say what to look for, or list entries instead.")
-        text = text[:_QUERY_CHARACTERS]
-        encodings = [encoding] if encoding else self.encoder.encode([text])
+        text, today = text[:_QUERY_CHARACTERS], now().date()
+        encodings = [encoding] if encoding else self.encoder.encode([text], query=True)
         if encodings is None:
-            return Query(text, query_terms(text), None, f"Searched by keywords only, because {self.encoder.problem}.")
-        return Query(text, query_terms(text), encodings[0])
+            return Query(text, today, None, f"Searched by keywords only, because {self.encoder.problem}.")
+        return Query(text, today, encodings[0])
 
     def search(
         self, conn: Connection, view: View, query: Query, selection: Selection, limit: int, *, explain: bool = False
     ) -> Results[Hit]:
-        return self._find(conn, view, query, selection, limit, None, explain)
+        return self._find(conn, view, query, selection, limit, for_prompt=False, explain=explain)
 
     def relevant(self, conn: Connection, view: View, query: Query, selection: Selection, limit: int) -> Results[Hit]:
         """Only what is worth a place in a prompt, which for an unrelated task is nothing."""
-        return self._find(conn, view, query, selection, limit, _RELEVANT, True)
+        return self._find(conn, view, query, selection, limit, for_prompt=True, explain=True)
 
     def similar(
-        self, conn: Connection, view: View, query: Query, limit: int, kinds: frozenset[Kind] = _SIMILAR_KINDS
+        self, conn: Connection, view: View, query: Query, limit: int, kinds: frozenset[Kind] = _STATEMENTS
     ) -> Results[Hit]:
         """Entries that may say the same thing as this statement, or contradict it."""
-        return self._find(conn, view, query, Selection(kinds), limit, _SIMILAR, False)
+        selection = Selection(kinds)
+        seeds = self.source.seeds(conn, view, selection, query, max(_SIMILAR_SEEDS, 2 * limit))
+        if not (rows := read_candidates(conn, view, selection, seeds.places)):
+            return Results([], query.degraded)
+        found = Candidates(rows, query, self.encoder.tag)
+        chosen = [Winner(*each) for each in resembling(query, found, self.encoder.baseline, limit).items()]
+        return Results(build_hits(conn, view, selection, found, chosen), query.degraded)
+
+    def gather(
+        self, conn: Connection, view: View, query: Query, selection: Selection, count: int = _SEEDS
+    ) -> tuple[Seeds, Candidates | None]:
+        """The first stage."""
+        seeds = self.source.seeds(conn, view, selection, query, count)
+        places = sorted({place + step for place in seeds.places for step in AROUND})
+        rows = read_candidates(conn, view, selection, places)
+        return seeds, Candidates(rows, query, self.encoder.tag) if rows else None
 
     def _find(
         self,
@@ -78,25 +82,45 @@ class Searcher:
         query: Query,
         selection: Selection,
         limit: int,
-        floor: _Floor | None,
+        *,
+        for_prompt: bool,
         explain: bool,
     ) -> Results[Hit]:
+        if selection.as_of is not None:
+            query = replace(query, today=selection.as_of.date())
         count = max(_SEEDS, 2 * limit)
         while True:
-            seeds = self.source.seeds(conn, view, selection, query, count)
-            rows = _candidates(conn, view, selection, seeds.places)
-            # Many passages of a few long texts can use up the seeds.
-            if len(seeds.places) < count or len({row.entry_id for row in rows}) >= limit or count > 64 * limit:
+            seeds, found = self.gather(conn, view, query, selection, count)
+            if found is None:
+                return Results([], _degraded(query, seeds))
+            signals = measure(query, seeds, found, self.encoder.baseline)
+            ranking = rank(query, found, signals)
+            passing = floors.relevant(query, seeds, signals) if for_prompt else floors.connected(query, signals)
+            chosen, distinct = choose(found, signals, ranking.scores, passing, limit, keep_repeats=not for_prompt)
+            # Many passages of a few long texts, or many copies of one, can use up the seeds.
+            crowded = distinct < limit and len(seeds.places) >= count and passing.sum() >= count / 2
+            if not crowded or count >= _MOST_SEEDS:
                 break
             count *= 4
-        degraded = query.degraded
-        if degraded is None and seeds.unencoded:
-            degraded = f"{seeds.unencoded:,} passages are not encoded yet, and were searched by keywords only."
-        if not rows:
-            return Results([], degraded)
-        ranking = rank(query, rows, self.encoder.tag)
-        chosen = _best_of_each_entry(rows, ranking, floor, limit)
-        return Results(build_hits(conn, view, selection, rows, ranking, chosen, explain), degraded)
+        shown = _passages_to_show(found, signals)
+        winners = [
+            Winner(shown.get(found.entry_ids[index], index), score, ranking.explain(index, score) if explain else None)
+            for index, score in chosen.items()
+        ]
+        return Results(build_hits(conn, view, selection, found, winners), _degraded(query, seeds))
+
+
+def _passages_to_show(found: Candidates, signals: Signals) -> dict[str, int]:
+    """An entry ranks by a passage and its surroundings, but is cited by the passage that matches best by itself."""
+    if len(set(found.entry_ids)) == found.count:
+        return {}
+    return {found.entry_ids[index]: index for index in signals.alone.argsort(kind="stable").tolist()}
+
+
+def _degraded(query: Query, seeds: Seeds) -> str | None:
+    if query.degraded is None and seeds.unencoded:
+        return f"{seeds.unencoded:,} passages are not encoded yet, and were searched by keywords only."
+    return query.degraded
 
 
 def _seed_source(database: Database, encoder_tag: int) -> SeedSource:
@@ -105,34 +129,3 @@ def _seed_source(database: Database, encoder_tag: int) -> SeedSource:
 
         return PostgresSeeds(database, encoder_tag)
     return LocalSeeds(encoder_tag)
-
-
-def _candidates(conn: Connection, view: View, selection: Selection, places: list[int]) -> list[Any]:
-    def statement() -> Select[*tuple[Any, ...]]:
-        columns = passages.c["entry_id", "place", "thread", "encoder", "terms", "vector", "tokens", "lead", "text"]
-        return (
-            select(*columns, passages.c.start, passages.c.page, entries.c.kind)
-            .join_from(
-                passages, entries, and_(entries.c.org_id == passages.c.org_id, entries.c.id == passages.c.entry_id)
-            )
-            .where(passages.c.org_id == view.org_id, passages.c.place.in_(bindparam("places", expanding=True)))
-            # As one opaque condition, or the planner may start from the entries of the whole space.
-            .where(and_(sees(view), selection.of_entries(), selection.of_passages()).is_(True))
-        )
-
-    wanted = sorted({place + step for place in places for step in (-1, 0, 1, 2)})
-    fetch = view.cached(("candidates", selection), statement)
-    return [row for some in chunks(wanted) for row in conn.execute(fetch, {"places": some})]
-
-
-def _best_of_each_entry(rows: Sequence[Any], ranking: Ranking, floor: _Floor | None, limit: int) -> list[int]:
-    passing = ranking.related
-    if floor is not None:
-        passing = (ranking.cosines >= floor.cosine) | (ranking.keyword_share >= floor.keyword_share)
-    chosen: dict[str, int] = {}
-    for index in np.argsort(-ranking.scores, kind="stable").tolist():
-        if passing[index]:
-            chosen.setdefault(rows[index].entry_id, index)
-            if len(chosen) == limit:
-                break
-    return list(chosen.values())

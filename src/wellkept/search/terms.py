@@ -12,6 +12,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 # A literal such as C++, v2.1 or an e-mail address is one token, whose parts are also terms.
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[.@_'-]{_LETTER}+)*(?:\+\+|#)?)")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_LITERAL = re.compile(r"\d+|\b[A-Z]\w+")
 _PART = re.compile(rf"{_LETTER}+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 
@@ -51,12 +53,31 @@ def text_terms(text: str) -> list[int]:
     return [term(word) for word in words(text)]
 
 
-def query_terms(text: str) -> list[int]:
+def keywords(text: str) -> list[int]:
+    """The distinct terms that carry the text's meaning, in order."""
     found = words(text)
-    return sorted({term(word) for word in [word for word in found if word not in STOP_WORDS] or found})
+    return list(dict.fromkeys(map(term, [word for word in found if word not in STOP_WORDS] or found)))
+
+
+def content_words(terms: list[int]) -> list[int]:
+    """Without the words whose absence leaves a statement the same."""
+    return [each for each in terms if each not in _FILLER] or terms
+
+
+def literals(text: str) -> set[str]:
+    """The numbers and the capitalized words."""
+    return set(_LITERAL.findall(text))
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(_UNSPACED_START.match(text))
 
 
 @lru_cache(maxsize=100_000)
 def term(word: str) -> int:
     with _stemming:
         return zlib.crc32(_stemmer.stemWord(word).encode())
+
+
+STOP_TERMS = frozenset(map(term, STOP_WORDS))
+_FILLER = frozenset(map(term, ("the", "an", "is", "are", "am", "also", "just", "very", "really", "that")))

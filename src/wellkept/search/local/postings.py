@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.int32]
 
+# Merging needs several times a segment's size in working memory, so large ones are left alone.
+_LARGEST_MERGED = 1_500_000
+_NO_ROWS, _NO_COUNTS = np.empty(0, np.int32), np.empty(0, np.uint8)
+
 
 @dataclass(frozen=True)
 class _Segment:
@@ -29,21 +33,24 @@ class Postings:
         segment = _Segment(
             (pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32), np.minimum(counts, 255).astype(np.uint8)
         )
-        while self._segments and len(self._segments[-1].terms) <= 2 * len(segment.terms):
+        while self._segments and len(self._segments[-1].terms) <= min(2 * len(segment.terms), _LARGEST_MERGED):
             segment = _merge(self._segments.pop(), segment)
         self._segments.append(segment)
 
-    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], Rows, NDArray[np.uint8]]:
-        """Every posting of these terms: which term it is, its row, and its count."""
-        which, rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
-        for segment in self._segments:
-            starts, ends = segment.terms.searchsorted(terms), segment.terms.searchsorted(terms, side="right")
-            which.append(np.arange(len(terms)).repeat(ends - starts))
-            for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-                if end > start:
+    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.uint8]]:
+        """How many postings each term has, and then the row and the count of each posting, term by term."""
+        spans = [
+            (segment, segment.terms.searchsorted(terms).tolist(), segment.terms.searchsorted(terms, "right").tolist())
+            for segment in self._segments
+        ]
+        sizes, rows, counts = [0] * len(terms), [_NO_ROWS], [_NO_COUNTS]
+        for number in range(len(terms)):
+            for segment, starts, ends in spans:
+                if (end := ends[number]) > (start := starts[number]):
+                    sizes[number] += end - start
                     rows.append(segment.rows[start:end])
                     counts.append(segment.counts[start:end])
-        return np.concatenate(which), np.concatenate(rows), np.concatenate(counts)
+        return np.array(sizes, np.intp), np.concatenate(rows, dtype=np.intp), np.concatenate(counts)
 
 
 def _merge(older: _Segment, newer: _Segment) -> _Segment:

@@ -24,6 +24,7 @@ passages = Table(
     Column("retired_at", Time),
     Column("encoder", Integer),  # which model made `vector` and `tokens`
     Column("terms", LargeBinary, nullable=False),
+    Column("traits", LargeBinary, nullable=False),  # see search.traits
     Column("vector", LargeBinary),
     Column("tokens", LargeBinary),
     Column("lead", Text, nullable=False),  # the speaker, or the title and headings

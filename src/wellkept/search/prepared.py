@@ -1,0 +1,81 @@
+"""Statements that run on every search or save, where SQLAlchemy's work for each execution outweighs the database's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ARRAY, JSON, Boolean, ColumnElement, Connection, CursorResult, Dialect, Select, bindparam
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+# Compiling costs about as much as this many executions save.
+_USES_BEFORE_COMPILING = 8
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    sql: str
+    order: Sequence[str] | None
+    fixed: dict[str, Any]
+    computed: dict[str, Callable[[], Any]]
+    processors: dict[str, Callable[[Any], Any]]
+
+
+class Prepared:
+    """A query whose rows are plain sequences of what the driver returns, so select only numbers, text and bytes."""
+
+    def __init__(self, statement: Select[*tuple[Any, ...]]) -> None:
+        self._statement = statement
+        self._uses = 0
+        self._compiled: dict[str, _Compiled] = {}
+
+    def rows(self, conn: Connection, **values: Any) -> Sequence[Any]:
+        return self._execute(conn, values).all()
+
+    def batches(self, conn: Connection, **values: Any) -> Iterator[Sequence[Any]]:
+        return self._execute(conn, values).partitions(_BATCH)
+
+    def _execute(self, conn: Connection, values: dict[str, Any]) -> CursorResult[Any]:
+        compiled = self._compiled.get(conn.dialect.name)
+        if compiled is None:
+            self._uses += 1
+            if self._uses <= _USES_BEFORE_COMPILING:
+                return conn.execute(self._statement, values)
+            compiled = self._compiled[conn.dialect.name] = self._compile(conn.dialect, values)
+        values |= {name: compute() for name, compute in compiled.computed.items()}
+        bound = compiled.fixed | _processed(values, compiled.processors)
+        ordered = bound if compiled.order is None else tuple([bound[name] for name in compiled.order])
+        return conn.exec_driver_sql(compiled.sql, ordered)
+
+    def _compile(self, dialect: Dialect, values: dict[str, Any]) -> _Compiled:
+        compiler = self._statement.compile(dialect=dialect)
+        state = compiler.construct_expanded_state(values)
+        binds = {name: bind for bind, name in compiler.bind_names.items() if not bind.expanding}
+        found = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
+        processors: dict[str, Any] = {name: each for name, each in found.items() if each} | dict(state.processors)
+        # What the caller passed is not kept: it may be a user's text.
+        fixed = {name: value for name, value in state.parameters.items() if name not in values}
+        computed = {name: bind.callable for name, bind in binds.items() if bind.callable}
+        return _Compiled(state.statement, state.positiontup, _processed(fixed, processors), computed, processors)
+
+
+def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """Like IN, but the list is one parameter, so the statement is the same for a list of any length."""
+    values = bindparam(name, type_=JSON().with_variant(ARRAY(column.type.as_generic()), "postgresql"))
+    return _Among(column, values).as_comparison(1, 2)
+
+
+def _processed(values: dict[str, Any], processors: dict[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    return {name: processors[name](value) if name in processors else value for name, value in values.items()}
+
+
+class _Among(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _compile_among(element: _Among, compiler: Any, **options: Any) -> str:
+    sql = "{} IN (SELECT value FROM json_each({}))" if compiler.dialect.name == "sqlite" else "{} = ANY({})"
+    return sql.format(*(compiler.process(part, **options) for part in element.clauses))
