@@ -140,6 +140,7 @@ REFUSED = {
     "broken.docx": (samples.docx("<w:p>"), "damaged"),
     "laughs.docx": (samples.docx(paragraph("&e9;"), prolog=f"<!DOCTYPE d [{LAUGHS}]>"), "damaged"),
     "bomb.docx": (claims_to_unpack_to(4_000_000_000), "unpacks to 4,000,000,000 bytes"),
+    "small bomb.docx": (samples.docx("<w:p/>" * 2_000_000), "unpacks to 12,000"),
     "locked.xlsx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
     "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(100), "old Office format"),
     "files.zip": (samples.zipped({"a.txt": "text"}), "zip archive"),

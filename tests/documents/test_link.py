@@ -1,9 +1,11 @@
 """`link`: a folder of Markdown and the notes, in step both ways."""
 
 import os
+import random
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -190,3 +192,35 @@ def test_the_command_keeps_watching_until_it_is_stopped(me, location, folder):
     finally:
         process.terminate()
         process.wait()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_mix_of_changes_settles_and_loses_no_text(me, folder, seed):
+    rng, names = random.Random(seed), ["a.md", "b.md", "c.md", "sub/a.md", "sub/d.md"]
+    fill(folder, {"anchor.md": "Stays, so that the folder is never empty"})
+    for turn in range(25):
+        for step in range(rng.randint(1, 4)):
+            name, other, text = *rng.sample(names, 2), f"Text {turn}.{step}"
+            (folder / other).parent.mkdir(exist_ok=True)
+            with suppress(wellkept.NotFound, wellkept.Conflict, FileNotFoundError):
+                match rng.randrange(7):
+                    case 0:
+                        fill(folder, {name: text})
+                    case 1:
+                        (folder / name).replace(folder / other)
+                    case 2:
+                        (folder / name).unlink()
+                    case 3:
+                        me.notes.write(name, text)
+                    case 4:
+                        me.notes.write(name, text, me.notes.read(name).version)
+                    case 5:
+                        me.notes.move(name, other)
+                    case 6:
+                        me.notes.archive(name)
+        written = {*notes_of(me).values(), *texts_in(folder).values()}
+        unsynced = {text for text in written if text.startswith(f"Text {turn}.")}
+        me.notes.link_folder(folder)
+        me.notes.link_folder(folder)  # A move onto the place of a new file takes a second pass.
+        assert notes_of(me) == texts_in(folder)
+        assert unsynced <= set(notes_of(me).values())

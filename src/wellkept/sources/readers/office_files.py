@@ -13,10 +13,13 @@ from xml.etree.ElementTree import Element
 from wellkept.sources.readers import html_files, layout
 from wellkept.types.documents import Extracted
 from wellkept.types.errors import Invalid, LimitExceeded
-from wellkept.types.limits import Limits
+from wellkept.types.limits import MIB, Limits
 
 # Markup is many times the size of the text in it.
 _UNPACKED_TIMES_LIMIT = 8
+# Real files shrink far less than this when they are packed. One that shrinks more is a zip bomb.
+_UNPACKED_TIMES_SIZE = 100
+_ALWAYS_UNPACKED = 8 * MIB
 _WORD_STYLES = "p[style-name='Title'] => h1:fresh\ncomment-reference => sup"
 _SLIDE_FURNITURE = ("sldNum", "dt", "ftr", "hdr", "sldImg")
 
@@ -28,8 +31,10 @@ def read(data: bytes, limits: Limits) -> Extracted:
         raise Invalid("The file is damaged or was cut short. Download it or save it again.") from None
     members = archive.infolist()
     # zipfile never unpacks more than a member declares, so the declared sizes can be trusted.
-    if (size := sum(member.file_size for member in members)) > (most := limits.document * _UNPACKED_TIMES_LIMIT):
-        raise LimitExceeded(f"The file unpacks to {size:,} bytes, and the limit is {most:,}. Split it.")
+    size = sum(member.file_size for member in members)
+    most = min(limits.document * _UNPACKED_TIMES_LIMIT, max(len(data) * _UNPACKED_TIMES_SIZE, _ALWAYS_UNPACKED))
+    if size > most:
+        raise LimitExceeded(f"The file unpacks to {size:,} bytes, and the limit for its size is {most:,}. Split it.")
     if any(member.flag_bits & 1 for member in members):
         raise Invalid("The file is encrypted with a password. Save a copy without the password, and add that.")
     main = next((part for kind, part in _related(archive, "").values() if kind == "officeDocument"), "")
