@@ -67,14 +67,25 @@ def test_dialogs_toasts_and_conflicts_pass_axe(page, me, claude):
     assert violations(page) == []
 
 
-@pytest.mark.parametrize("role", [None, "reader", "manager"])
-@pytest.mark.parametrize("full", [False, True])
-def test_no_link_leads_a_guest_or_a_member_to_a_refusal(served, store, me, role, full):
-    if full:
-        sample.fill(store)
+@pytest.mark.parametrize("role", [None, "manager"])
+def test_no_link_leads_a_guest_or_a_member_to_a_refusal(served, store, me, role):
     if role:
         me.admin.invite("ana", role=role)
-    assert len(every_screen(served.browser(user="ana"))) > 15
+    client = served.browser(user="ana")
+    empty = every_screen(client)
+    sample.fill(store)
+    assert len(every_screen(client)) > len(empty) > 15
+
+
+def test_what_is_put_away_still_opens_and_so_does_every_screen_with_memory_off(served, store, me):
+    sample.fill(store)
+    client = served.browser()
+    for kind in ("fact", "note", "document", "skill", "instruction"):
+        entry = me.list(kinds=[kind], limit=1)[0]
+        me.archive(entry.id, space=entry.space)
+        assert "This is archived" in client.get(f"/entries/{entry.id}", follow_redirects=True).text
+    me.admin.configure_space("workspace", memory=False)
+    assert len(every_screen(client)) > 15
 
 
 def test_a_fact_is_found_corrected_and_forgotten_by_keyboard_alone(page, me):

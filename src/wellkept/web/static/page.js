@@ -23,7 +23,8 @@ function show(form, html) {
   const slot = slotOf(form);
   slot.innerHTML = html;
   slot.tabIndex = -1;
-  slot.focus();
+  slot.focus({ preventScroll: true });
+  slot.scrollIntoView({ block: "nearest" });
   dress(slot);
 }
 
@@ -86,6 +87,7 @@ async function swap(id, address) {
 let typing;
 function search(form, delay) {
   clearTimeout(typing);
+  document.getElementById(form.dataset.live).removeAttribute("data-refresh");
   typing = setTimeout(async () => {
     const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     const address = form.getAttribute("action") + (query.size ? `?${query}` : "");
@@ -112,7 +114,9 @@ function toggle(button) {
 async function preview(button) {
   const form = button.form, pane = form.querySelector(".preview"), showing = button.dataset.preview === "on";
   if (showing) {
-    const response = await fetch("/notes/preview", { method: "POST", body: new FormData(form), headers: HEADERS });
+    const options = { method: "POST", body: new FormData(form), headers: HEADERS };
+    const response = await fetch("/notes/preview", options).catch(() => null);
+    if (!response?.headers.has("Content-Security-Policy")) return refuse(form, OFFLINE);
     pane.innerHTML = await response.text();
   }
   pane.hidden = !showing;
@@ -160,7 +164,9 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.form) target.form.requestSubmit();
+  // A form with two outcomes, such as approve and reject, has no shortcut.
+  const single = target.form && !target.form.querySelector("[formaction]");
+  if (key === "Enter" && (event.metaKey || event.ctrlKey) && single) target.form.requestSubmit();
   if (key === "/" && !target.closest("input, textarea, select") && document.querySelector("[type=search]")) {
     event.preventDefault();
     document.querySelector("[type=search]").focus();
@@ -175,14 +181,17 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+addEventListener("pageshow", ({ persisted }) => persisted && !unsaved && location.reload());
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 // Work in progress refreshes itself, unless the person is in the middle of something there.
-setInterval(() => {
+async function refresh() {
   const live = document.querySelector("[data-refresh]");
-  if (live && !document.hidden && !live.matches(":focus-within")) swap(live.id, location.href).catch(() => {});
-}, 2000);
+  if (live && !document.hidden && !live.matches(":focus-within")) await swap(live.id, location.href).catch(() => {});
+  setTimeout(refresh, 2000);
+}
 
+setTimeout(refresh, 1000);
 dress(document);
 // A live region is read out only when it changes.
 const toast = document.querySelector(".toast p");
