@@ -35,9 +35,9 @@ def learned(store, user, messages, attentive=False):
     return [(ids.index(each.message), each) for each in memory.learning.receipts("chat")], failed
 
 
-def labelled(store, attentive):
+def labelled(store, attentive, first):
     totals, kept, failures = Counter(), Counter(), 0
-    for number, block in enumerate(_LABELLED.read_text(encoding="utf-8").split("\n\n")[1:]):
+    for number, block in enumerate(_LABELLED.read_text(encoding="utf-8").split("\n\n")[1:][:first]):
         lines = block.strip().splitlines()
         messages = [{"role": "assistant" if line[0] == ">" else "user", "content": line[2:]} for line in lines]
         found, failed = learned(store, f"user-{number}", messages, attentive)
@@ -61,7 +61,7 @@ def audit(store):
     names = sorted(sessions)
     random.Random(1).shuffle(names)
     labels, counts = json.loads(_AUDIT_LABELS.read_text()), Counter()
-    for name in names[len(names) // 2 :][:_AUDITED_SESSIONS]:  # The cues were tuned on the first half.
+    for name in names[-_AUDITED_SESSIONS:]:  # The cues were tuned on others.
         said = [{"role": "user", "content": m["content"]} for m in sessions[name] if m["role"] == "user"]
         counts["messages"] += len(said)
         for _, each in learned(store, name, said)[0]:
@@ -90,6 +90,7 @@ def main():
         parser.add_argument(f"--{name}")
     for name in ("attentive", "audit", "speed"):
         parser.add_argument(f"--{name}", action="store_true")
+    parser.add_argument("--first", type=int, help="Use only this many of the labelled conversations.")
     given = parser.parse_args()
     settings = {"model": given.model, "model_url": given.model_url, "encoder": "none" if given.speed else None}
     with (
@@ -101,7 +102,7 @@ def main():
         elif given.speed:
             speed(store)
         else:
-            labelled(store, given.attentive)
+            labelled(store, given.attentive, given.first)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,10 @@ def states(memory, label):
     return [segment.state for segment in memory.conversations.status(label).segments]
 
 
+def learning_jobs(store):
+    return [job for job in store.admin.jobs() if job.kind.startswith("conversation.")]
+
+
 def finding(quote, fact=None, folder="preferences", topic="billing", replaces="none"):
     return {"quote": quote, "fact": fact or quote, "folder": folder, "topic": topic, "replaces": replaces}
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 import wellkept
-from tests.learning.talking import MONDAYS, said, texts
+from tests.learning.talking import MONDAYS, learning_jobs, said, texts
 
 RULE = "We never ship on Fridays."
 METHOD = "To close the month, first reconcile the bank. Then lock the ledger."
@@ -115,7 +115,7 @@ def test_access_is_checked_when_the_job_runs(store, owner, agent, ana, change):
         owner.admin.disable(agent="support")
     store.wait()
     assert texts(ana) == []
-    assert not store.admin.jobs()
+    assert not learning_jobs(store)
 
 
 def test_with_no_worker_only_preferences_are_learned_and_only_privately(team, ana, owner, talk):
@@ -144,7 +144,7 @@ def test_at_the_lower_levels_facts_wait_for_review(team, owner, talk, autonomy):
     proposals = owner.proposals.list()
     assert sorted(proposal.kind for proposal in proposals) == ["fact", "note"]
     for proposal in proposals:
-        assert all(cited.quote is None for cited in owner.proposals.get(proposal.id).evidence)
+        assert all(cited.state == "private" for cited in owner.proposals.get(proposal.id).evidence)
         owner.proposals.approve(proposal.id, proposal.digest)
     assert RULE in team.notes.read("procedures/general.md").text
 

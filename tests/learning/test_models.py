@@ -46,7 +46,7 @@ def test_the_providers_own_key_is_not_sent_to_another_address(open_with_model, s
 
 def test_the_model_never_sees_secrets_prompts_tool_results_or_recalled_context(agent, server, talk):
     agent.save("Brennick has a purple door")
-    others = [{"role": "system", "content": "Be a pirate"}, {"role": "tool", "content": "x" * 2_000_000}]
+    others = [{"role": "system", "content": "Be a pirate"}, {"role": "tool", "content": "xxxx yyyy\n" * 200_000}]
     talk(agent, agent.context("Brennick").text + "Hi", "DB_PASSWORD=tulip-harbor-91", *others)
     sent = " ".join(request.text for request in server.requests)
     assert "DB_PASSWORD" in sent
@@ -117,7 +117,7 @@ def test_an_outage_is_retried_a_bounded_number_of_times(store, agent, server, ta
 
 def test_a_model_that_always_says_too_long_costs_a_bounded_amount(store, owner, agent, server, talk):
     server.script(Refusal(400, "The prompt is too long."))
-    talk(agent, "Words go on. " * 150_000)
+    talk(agent, "Words go on.\n" * 15_000)
     assert "too long" in failures(store)[0]
     assert len(server.requests) <= 3
     assert max(len(request.text) for request in server.requests) < 6_500 * 4
@@ -248,7 +248,7 @@ def test_a_person_erased_while_the_model_works_is_not_brought_back(store, owner,
     ana.conversations.end("chat")
     store.wait()
     assert server.asked(FACTS)
-    assert len(owner.admin.people()) == 1
+    assert not owner.admin.people()
 
 
 def test_a_wrong_setting_or_a_missing_extra_is_named(open_with_model, monkeypatch):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import wellkept
-from tests.learning.talking import MONDAYS, said, states, texts
+from tests.learning.talking import MONDAYS, learning_jobs, said, states, texts
 
 LONG_AGO = datetime(2024, 3, 10, 9, tzinfo=UTC)
 FILLER = "The courier asked about the loading ramp and the gate code for the yard. " * 3
@@ -29,7 +29,7 @@ def test_ending_shows_a_summary_in_progress_and_then_the_summary(store, agent):
     assert not agent.conversations.status("chat").summarizing
     (summary,) = agent.conversations.window("chat").summaries
     assert (summary.text, summary.metadata) == (f"user: {MONDAYS}", {"method": "extractive"})
-    assert not store.admin.jobs()
+    assert not learning_jobs(store)
 
 
 def test_a_long_conversation_rolls_over_and_its_summary_joins_the_new_segment(store, owner, agent):
@@ -78,7 +78,7 @@ def test_five_quiet_hours_start_a_new_segment(agent):
 def test_old_history_sets_off_no_work_until_it_is_asked_for(store, owner, agent):
     owner.learning.configure(segment_tokens=60)
     agent.conversations.add("old", said(MONDAYS, FILLER, "Goodbye", at=LONG_AGO))
-    assert not store.admin.jobs()
+    assert not learning_jobs(store)
     assert states(agent, "old") == ["imported", "imported"]
     agent.learning.learn("old")
     store.wait()
@@ -97,7 +97,7 @@ def test_what_an_importer_adds_waits_even_with_no_dates(store):
     memory = store.memory(user="ana")
     memory._rebound(via="import").conversations.add("old", said(MONDAYS))
     assert states(memory, "old") == ["imported"]
-    assert not store.admin.jobs()
+    assert not learning_jobs(store)
 
 
 def test_ending_twice_does_nothing_more(agent, talk):

@@ -26,7 +26,8 @@ from wellkept.types.records import Receipt, Source
 _TASK = (
     "List the lasting facts that people state in this conversation: preferences, facts about themselves, decisions, "
     "how things are done, and lessons. Leave out greetings, questions, one-off requests, moods, guesses, general "
-    "knowledge, figures that change daily, and all that the assistant says. "
+    "knowledge, figures that change daily, and all that the assistant says. Most sentences are not lasting: of "
+    "'Hi, the printer is jammed. I take my tea black. Can you resend the file? Looks good.', only the tea is. "
 )
 _USUAL, _ATTENTIVE = "When in doubt, leave it out.", "Pay extra attention: keep whatever could be of use again."
 _KNOWN_FACTS = 20

@@ -41,7 +41,7 @@ CUES = (
     Cue("preferences", "general", True, _any_of(
         rf"{_I} (?:prefer|dislike|can't stand)", r"my (?:favou?rite|preferred|preference)(?: \w+){0,3} (?:is|are)",
         r"^(?:please )?call me (?!back|at|on|when|if|later|in|after|before|tomorrow)\w+",
-        r"from now on|going forward",
+        r"^(?:from now on|going forward)", r"^(?!i'|i will|i think).+ (?:from now on|going forward)",
         r"^(?:please )?(?:always|never) (?!mind|heard|been|thought|knew|seen|had|happy|good|would|a\b)\w+",
         r"please (?:always|never)",
         r"^(?:please )?(?:don't|do not) ever",
@@ -72,15 +72,17 @@ CUES = (
         r"я работаю|mieszkam w",
         unspaced="我叫|我住在|我对.{1,12}过敏|に住んでいます|アレルギーがあります|에 살고")),
     Cue("procedures", "general", True, _any_of(
-        r"we (?:always|never|only ever)", r"we (?:call|refer to) (?!it\b|you\b|them\b)\w+",
+        r"(?<!which )(?<!that )we (?:always|never|only ever) (?!\w+[^e]ed\b|had|did|got|went)\w+",
+        r"we (?:call|refer to) (?!it\b|you\b|them\b)\w+",
         r"(?:our|the company|company) (?:\w+ )?(?:policy|process|procedure|rule|convention|standard|practice) (?:is|"
         r"for|says|requires)",
-        r"(?:must|should) (?:always|never)", r"must be (?:approved|signed|reviewed|submitted|sent|countersigned)",
+        r"(?:must|(?:we|you|\w+s) should) (?:always|never)",
+        r"must be (?:approved|signed|reviewed|submitted|sent|countersigned)",
         r"^(?:to|when|whenever|before|after|for) [^,]{3,80}, (?:we |i )?(?:always|never(?! would)|first)",
         r"\w+iamo sempre|siempre \w+mos|\w+mos siempre|nous \w+ons toujours|wir \w+ (?:\w+ ){0,4}immer|мы всегда",
         unspaced="我们(?:总是|一直|每[周月天])|必ず")),
     Cue("projects", "general", True, _any_of(
-        r"^(?:please )?(?:remember|keep in mind)(?: that|:|,? (?:i|we|my|our))", r"for future reference",
+        r"^(?:please )?(?:remember|keep in mind)(?: that|:|,? (?:i|we|my|our))", r"^for future reference",
         rf"^we(?:'ve| have)?(?: just| finally)? (?:{_DECIDED}) (?!to (?:go|have|get|stay|take|meet|grab)\b|up\b)\w+",
         r"^(?!i |we |who )(?:[\w-]+ ){1,3}(?:(?:took|takes|has taken) over|is responsible for|is in charge of|"
         r"reports to|pays (?:in|within|by|net))",
@@ -158,7 +160,9 @@ _UNSURE_OR_BRIEF = _any_of(
     r"forse|per ora|quizás?|tal vez|por ahora|peut-être|pour l'instant|vielleicht|talvez",
     unspaced="也许|暂时",
 )
-_INTENTION = _any_of(
+_OF_THE_MOMENT = _any_of(
+    r"^i (?:\w+ly |always )?(?:did|took|had|went|was|used to)",
+    "them|here",
     r"i(?:'m| am| was|'ve been| have been|'ve also been)(?: \w+ly| also| still| just)? (?:looking|thinking|trying|"
     r"planning|wondering|considering|hoping|going|meaning)",
     r"i'll|i will|i think|i need|i'd (?:like|love)|i would (?:like|love)|i want to|we(?:'re| are) looking|sounds|"
@@ -197,9 +201,9 @@ def is_passing(form: str) -> bool:
     return bool(brief or _QUESTION.search(form) or is_fast_changing(form) or "*****" in form)
 
 
-def is_intention(form: str) -> bool:
-    """A plan or a request: true today, and no guide to next month."""
-    return bool(_INTENTION.search(form))
+def is_of_the_moment(form: str) -> bool:
+    """A plan, a request or a reminiscence, which is no guide to next month."""
+    return bool(_OF_THE_MOMENT.search(form))
 
 
 def is_fast_changing(form: str) -> bool:

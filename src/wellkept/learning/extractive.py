@@ -68,7 +68,9 @@ def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) ->
         if cue and cue.plain:
             found.append((said, quote, -math.inf))
         # The encoder knows only English, and a long message is mostly someone else's text.
-        elif (cue or cues.is_english(form)) and not cues.is_intention(form) and len(said.text) <= _PASTED_CHARACTERS:
+        elif (
+            (cue or cues.is_english(form)) and not cues.is_of_the_moment(form) and len(said.text) <= _PASTED_CHARACTERS
+        ):
             found.append((said, quote, with_cue if cue else without))
     doubtful = list({quote for _, quote, least in found if math.isfinite(least)})
     scores = dict(zip(doubtful, LASTING.scores(core, doubtful) or (), strict=False))

@@ -177,7 +177,7 @@ class _Filing:
         at, details = statement.said.at, {} if statement.evidence else {"quote": statement.quote}
         if holder is None:
             topic = slug_of(statement.topic)
-            topic = "general" if topic in ("", "memory", "readme") or mask_secrets(statement.topic)[1] else topic
+            topic = "general" if topic in ("", "memory", "readme", statement.folder) or mask_secrets(statement.topic)[1] else topic
             path = f"{statement.folder}/{topic}.md"
             content = Content(statement.text, key, path, metadata={"method": self.method}, at=at, details=details)
             return Change("fact", view.home, content, propose=self.propose, **options)

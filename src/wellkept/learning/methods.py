@@ -13,7 +13,7 @@ from wellkept.entries.policy import learning_mode
 from wellkept.entries.wording import content_words
 from wellkept.entries.write import Step, write
 from wellkept.learning import cues
-from wellkept.learning.filing import slug_of, already_proposed
+from wellkept.learning.filing import already_proposed, slug_of
 from wellkept.learning.statements import Statement
 from wellkept.types.text import one_line
 
