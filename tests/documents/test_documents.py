@@ -29,7 +29,7 @@ def test_a_citation_opens_the_exact_place_even_after_a_new_version(ana):
 def test_a_path_is_read_where_the_caller_is(ana, folder):
     fill(folder, {"terms.pdf": raw_pdf([words("One"), words("Two")])})
     receipt = ana.documents.add(folder / "terms.pdf", tags=["legal"])
-    assert ana.documents.add(str(folder / "terms.pdf")).outcome == "unchanged"
+    assert ana.documents.add(path=str(folder / "terms.pdf")).outcome == "unchanged"
     (listed,) = ana.documents.list()
     assert (listed.id, listed.path, listed.pages, listed.tags) == (receipt.id, "terms.pdf", 2, ["legal"])
     assert ana.documents.read("terms.pdf", page=2).text.strip() == "Two"
@@ -60,7 +60,7 @@ def test_another_users_document_is_not_found(ana, bind):
 
 
 def test_an_agent_cannot_read_an_archived_document(ana, agent):
-    receipt = ana.documents.add(b"Old terms", name="a.txt")
+    receipt = ana.documents.add(data=b"Old terms", name="a.txt")
     ana.archive(receipt.id)
     assert ana.documents.read(receipt.id).text == "Old terms"
     with pytest.raises(wellkept.NotFound):

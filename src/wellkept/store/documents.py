@@ -27,8 +27,9 @@ class Documents(Namespace):
 
     def add(
         self,
-        file: bytes | str | os.PathLike[str],
+        data: bytes | str | os.PathLike[str] | None = None,
         *,
+        path: str | os.PathLike[str] | None = None,
         name: str | None = None,
         space: str | None = None,
         title: str | None = None,
@@ -38,6 +39,9 @@ class Documents(Namespace):
         idempotency_key: str | None = None,
     ) -> Receipt:
         """Add a file by its path, which is read on this machine, or by its bytes and a name."""
+        file = path if data is None else data
+        if file is None or (data is not None and path is not None):
+            raise Invalid("Give a file's path or its bytes, and not both.")
         if isinstance(file, str | os.PathLike):
             # A server checks its own limit, which a client doesn't know.
             limits = self._binding.view().limits if isinstance(self._binding, Caller) else None
