@@ -10,7 +10,9 @@ _WORDS = re.compile(r"\w+|\s+|.")
 _AROUND = 2
 _MOST_COMPARED = 1_500
 """Matching is quadratic at worst, so a longer stretch is shown as replaced whole."""
-_MOST_SHOWN = 2_000
+_MOST_SHOWN = 150_000
+"""Characters. Each line also costs its markup."""
+_LINE_COST = 50
 
 Opcode = tuple[str, int, int, int, int]
 
@@ -22,10 +24,15 @@ class Line(NamedTuple):
 
 
 def compare(before: str, after: str) -> list[Line]:
-    lines = list(_lines(before.splitlines(), after.splitlines()))
-    if len(lines) > _MOST_SHOWN:
-        return [*lines[:_MOST_SHOWN], _gap(f"{len(lines) - _MOST_SHOWN:,} more lines of changes are not shown")]
-    return lines
+    shown: list[Line] = []
+    room = _MOST_SHOWN
+    for line in _lines(before.splitlines(), after.splitlines()):
+        text = "".join(piece for piece, _ in line.pieces)
+        if len(text) > room:
+            return [*shown, Line(line.kind, [(text[: max(room, 0)], False)]), _gap("The rest is too long to show here")]
+        shown.append(line)
+        room -= len(text) + _LINE_COST
+    return shown
 
 
 def _lines(old: list[str], new: list[str]) -> Iterator[Line]:

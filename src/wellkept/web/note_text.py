@@ -15,7 +15,7 @@ def described(text: str, description: str) -> str:
     """The same text with this description. The rest of its header stays as it was written."""
     line = yaml.safe_dump({"description": " ".join(description.split())}, allow_unicode=True, width=float("inf"))
     body = frontmatter.split(text)[1]
-    opening, newline, rest = text.removesuffix(body).partition("\n")
+    opening, newline, rest = re.sub("\r(?!\n)", "\n", text.removesuffix(body)).partition("\n")
     if not newline:
         return with_line_ends_of(body, f"---\n{line}---\n") + body
     return f"{opening}\n{with_line_ends_of(text, line)}{_DESCRIPTION.sub('', rest)}{body}"
