@@ -97,6 +97,8 @@ def test_learning_three_times_from_a_transcript_with_our_own_context_gives_one_f
         (MONDAYS, "Actually, I prefer invoices on Fridays now."),
         ("I live in Turin.", "I moved to Ghent."),
         ("My manager is Ilse.", "My manager is now Pavo Brandt."),
+        ("I prefer meetings before lunch.", "I prefer meetings after lunch."),
+        ("The Atlas launch is on 3 March.", "The Atlas launch is on 10 April."),
         ("I like coffee.", "I don't like coffee anymore."),
         ("I prefer tea over coffee.", "I prefer coffee over tea."),
         ("Orvane pays in 45 days.", "Orvane pays in 30 days."),
@@ -114,6 +116,8 @@ def test_a_contradiction_updates_the_fact_and_keeps_the_earlier_version(agent, t
     "both",
     [
         ("Dock 4 opens at 6.", "Dock 5 opens at 6."),
+        ("Dock B opens at 6.", "Dock A opens at 6."),
+        ("Dock A opens at 6.", "Dock D opens at 7."),
         (MONDAYS, "I prefer meetings on Fridays."),
         (MONDAYS, "I also prefer invoices on Fridays."),
         ("I'm allergic to nuts.", "I'm allergic to shellfish."),

@@ -13,7 +13,8 @@ _BREAK = re.compile(
 )
 _RESOLVED_DATE = re.compile(r" \((?:week of )?\d{4}(?:-\d\d){0,2}\)")
 # How a statement about someone differs from their own words.
-_NEUTRAL = STOP_WORDS | {"user", "user's", "don", "doesn"}
+_NEUTRAL = (STOP_WORDS | {"user", "user's", "don", "doesn"}) - {"before", "after"}
+_LETTER_NAME = re.compile(r"(?<=[a-z]) (?=[A-HJ-Z]\b)")
 _REPEATED_SHARE = 0.7
 
 
@@ -26,8 +27,13 @@ def without_dates(text: str) -> str:
     return _RESOLVED_DATE.sub("", text)
 
 
+def with_letters_tied(text: str) -> str:
+    """The letter in "Dock A" is part of a name, and must not be dropped as a common word."""
+    return _LETTER_NAME.sub("", text)
+
+
 def content_words(text: str) -> list[str]:
-    return [word for word in words(without_dates(text)) if word not in _NEUTRAL]
+    return [word for word in words(with_letters_tied(without_dates(text))) if word not in _NEUTRAL]
 
 
 def term_sequence(text: str) -> list[int]:

@@ -39,7 +39,7 @@ class Contrast:
 
     wanted: Sequence[str]
     unwanted: Sequence[str]
-    _weights: dict[str, NDArray[np.float64]] = field(default_factory=dict, compare=False, repr=False)
+    _weights: dict[str, NDArray[np.floating]] = field(default_factory=dict, compare=False, repr=False)
 
     def scores(self, core: Core, texts: Sequence[str]) -> list[float] | None:
         """None if there is no encoder. Call this with no transaction open."""
@@ -47,13 +47,13 @@ class Contrast:
             return []
         if not core.searcher.encoder.ready(patient=True) or (vectors := _vectors(core, texts)) is None:
             return None
-        if (weights := self._weights.get(core.searcher.encoder.name)) is None:
+        encoder = core.searcher.encoder.name
+        if encoder not in self._weights:
             if (known := _vectors(core, [*self.wanted, *self.unwanted])) is None:
                 return None
             labels = np.repeat([1.0, -1.0], [len(self.wanted), len(self.unwanted)])
-            weights = known.T @ np.linalg.solve(known @ known.T + _RIDGE * np.eye(len(known)), labels)
-            self._weights[core.searcher.encoder.name] = weights
-        return [float(score) for score in vectors @ weights]
+            self._weights[encoder] = known.T @ np.linalg.solve(known @ known.T + _RIDGE * np.eye(len(known)), labels)
+        return [float(score) for score in vectors @ self._weights[encoder]]
 
 
 LASTING = Contrast(examples.LASTING, examples.PASSING)

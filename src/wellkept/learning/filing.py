@@ -12,7 +12,7 @@ from wellkept.entries import blocks, notes, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
 from wellkept.entries.secrets import mask_secrets
-from wellkept.entries.wording import content_terms, term_sequence
+from wellkept.entries.wording import content_terms, term_sequence, with_letters_tied
 from wellkept.entries.write import Step, write
 from wellkept.learning import cues
 from wellkept.learning.keys import keys_for, names_another, without_asides
@@ -176,9 +176,7 @@ class _Filing:
         # Evidence points to an entry. A page that isn't kept leaves only its quote.
         at, details = statement.said.at, {} if statement.evidence else {"quote": statement.quote}
         if holder is None:
-            topic = slug_of(statement.topic)
-            topic = "general" if topic in ("", "memory", "readme", statement.folder) or mask_secrets(statement.topic)[1] else topic
-            path = f"{statement.folder}/{topic}.md"
+            path = _path_of(statement)
             content = Content(statement.text, key, path, metadata={"method": self.method}, at=at, details=details)
             return Change("fact", view.home, content, propose=self.propose, **options)
         base = read.to_base(view, holder)
@@ -188,6 +186,13 @@ class _Filing:
         return Change.to(
             base, "save", content, propose=self.propose or holder.origin in ("person", "import"), **options
         )
+
+
+def _path_of(statement: Statement) -> str:
+    topic = slug_of(statement.topic)
+    if topic in ("", "memory", "readme", statement.folder) or mask_secrets(statement.topic)[1]:
+        topic = "general"
+    return f"{statement.folder}/{topic}.md"
 
 
 def _keys(view: View, statement: Statement) -> tuple[str, str]:
@@ -203,7 +208,7 @@ def _keys(view: View, statement: Statement) -> tuple[str, str]:
 
 def _says(known: str, new: str) -> bool:
     """Whether the known text has all of the new one, in the same order: "tea over coffee" is not "coffee over tea"."""
-    held, stated = (cues.plain_form(text) for text in (known, new))
+    held, stated = (cues.plain_form(with_letters_tied(text)) for text in (known, new))
     if bool(cues.NEGATED.search(held)) != bool(cues.NEGATED.search(stated)):
         return False
     remaining = iter(term_sequence(held))
@@ -213,7 +218,7 @@ def _says(known: str, new: str) -> bool:
 def _says_of_the_same(view: View, known: str, new: str) -> bool:
     """When Ana says "I prefer tea", that is known if Ana prefers tea, and not if Bo does."""
     subjects = {*content_terms(new), *content_terms(f"{view.actor.user or ''} {view.person_name or ''}")}
-    return _says(known, new) and subjects.issuperset(term_sequence(without_asides(cues.plain_form(known)))[:1])
+    return _says(known, new) and subjects.issuperset(term_sequence(known)[:1])
 
 
 def _is_newer(holder: Any, statement: Statement) -> bool:
