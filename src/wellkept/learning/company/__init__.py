@@ -1,0 +1,1 @@
+"""What website learning and research share: their runs, finding facts about a company, and publishing them."""

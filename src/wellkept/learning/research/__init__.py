@@ -1,0 +1,1 @@
+"""Company research: a disclosed and confirmed run over a website and files, and its report."""

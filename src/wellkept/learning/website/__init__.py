@@ -1,0 +1,1 @@
+"""Learning from the company's public website."""
