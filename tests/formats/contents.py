@@ -34,13 +34,20 @@ def build(store):
     agent.save("仓库周五盘点", at=when, tags=["ops"], metadata={"dock": 4}, idempotency_key="once")
     agent.forget(agent.save("The van is blue").id)
     ana.erase(ana.save("The gate code changed").id)
-    me.notes.write_many({"@sales/clients/orvane.md": "\ufeff---\r\ndescription: A client\r\n---\r\nSee [[plan]]", "@sales/plan.md": "Closed"})
+    me.notes.write_many(
+        {
+            "@sales/clients/orvane.md": "\ufeff---\r\ndescription: A client\r\n---\r\nSee [[plan]]",
+            "@sales/plan.md": "Closed",
+        }
+    )
     agent.notes.write("draft.md", "First")
     agent.notes.edit("draft.md", "First", "Second")
     agent.notes.move("draft.md", "ideas/draft.md")
     agent.save("Filed under the draft", under="ideas/draft.md")
 
-    contract = me.documents.add(b"# Terms\n\nThe buyer shall pay within 45 days.", name="contract.md", space="workspace")
+    contract = me.documents.add(
+        b"# Terms\n\nThe buyer shall pay within 45 days.", name="contract.md", space="workspace"
+    )
     evidence = [{"id": contract.id, "quote": "pay within 45 days"}]
     claim = me.claims.propose("The contract's term is 45 days", evidence=evidence, space="workspace")
     ana.proposals.approve(claim.proposal, ana.proposals.get(claim.proposal).digest)

@@ -51,7 +51,12 @@ def shape(conn):
             [(column["name"], repr(column["type"]), column["nullable"]) for column in inspector.get_columns(table)],
             inspector.get_pk_constraint(table)["constrained_columns"],
             sorted(
-                (index["name"], index["column_names"], index["unique"], [*map(str, index.get("dialect_options", {}).values())])
+                (
+                    index["name"],
+                    index["column_names"],
+                    index["unique"],
+                    [*map(str, index.get("dialect_options", {}).values())],
+                )
                 for index in inspector.get_indexes(table)
             ),
         )

@@ -58,10 +58,16 @@ class Admin(Namespace):
             return structure.list_organizations(conn, view, cursor, limit)
 
     @operation(writes=True)
-    def create_workspace(self, workspace: str) -> None:
-        """Make a workspace. Whoever makes it manages it."""
+    def create_workspace(self, workspace: str, *, website: str | None = None) -> None:
+        """Make a workspace, and learn from the company's website if one is given. Whoever makes it manages it."""
+        from wellkept.learning.website import requests
+
         with self._caller.writing() as (conn, view):
             structure.create_workspace(conn, view, workspace)
+            if website:
+                requests.check_for_new_workspace(view, website)
+        if website:
+            requests.learn_for_new_workspace(self._caller, workspace, website)
 
     @operation()
     def workspaces(self) -> list[str]:
