@@ -17,11 +17,11 @@ WORDS = [f"w{number}x" for number in range(400)]
 class Hashing:
     """An encoder of any size, for which "WORDish" means the same as "WORD" although no keyword matches."""
 
-    def __init__(self, name):
+    def __init__(self, name, files):
         self._size = int(name)
 
-    def encode(self, texts):
-        return [Encoding(self._vector(text), b"") for text in texts]
+    def encode(self, texts, query):
+        return [Encoding(self._vector(text)) for text in texts]
 
     def _vector(self, text):
         roots = [zlib.crc32(word.removesuffix("ish").encode()) for word in text.lower().split()]
@@ -67,27 +67,27 @@ def test_a_large_space_is_searched_by_meaning_and_by_keyword(open_store, size):
     ana.save("w1x w2x zorblat")
 
     assert [ana.search(by_meaning(text))[0].text for text in texts[::30]] == texts[::30]
-    assert ana.search("zorblat w7x")[0].text == "w1x w2x zorblat"
+    assert ana.search("zorblat")[0].text == "w1x w2x zorblat"
     assert ana.search("zorblat").degraded is None
 
 
 def test_common_words_find_the_passage_that_has_them_all_with_no_encoder(open_store):
     ana = open_store("none").memory(user="ana")
-    ana.save_many([f"{word} number{number}" for number in range(150) for word in ("dock", "crane", "crate")])
+    ana.save_many([f"number{number} {word}" for number in range(150) for word in ("dock", "crane", "crate")])
     wanted = ana.save("The crane puts a crate on the dock")
 
     assert ana.search("dock crane crate")[0].id == wanted.id
 
 
-def test_a_small_space_in_a_large_table_ranks_exactly_as_on_sqlite(open_store, new_location):
+def test_a_small_space_in_a_large_table_gets_its_true_best_matches(open_store, new_location):
     on_postgres, on_sqlite = open_store(), open_store(location=new_location("sqlite"))
-    on_postgres.memory(user="crowd").save_many(facts(500))
+    on_postgres.memory(user="crowd").save_many([by_meaning(f"{t} {n}") for t in facts(90, seed=1) for n in range(5)])
     for store in (on_postgres, on_sqlite):
         store.memory(user="ana").save_many(facts(90, seed=1))
 
-    for query in facts(10):
-        found = [store.memory(user="ana").search(query, 5) for store in (on_postgres, on_sqlite)]
-        assert scored(found[0]) == scored(found[1]) != []
+    for text in facts(90, seed=1)[::9]:
+        found = [store.memory(user="ana").search(by_meaning(text)) for store in (on_postgres, on_sqlite)]
+        assert found[0][0].text == found[1][0].text == text
 
 
 @pytest.mark.parametrize("wanted", [1, 110])

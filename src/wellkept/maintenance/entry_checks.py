@@ -13,12 +13,14 @@ from wellkept.maintenance.findings import Findings
 from wellkept.maintenance.reindexing import passages_of, reindex
 from wellkept.maintenance.store_checks import start_generation
 from wellkept.search.indexing import ENCODE_JOB, queue_encoding
+from wellkept.search.traits import describe
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.jobs import jobs
 from wellkept.storage.schema.links import links
 from wellkept.storage.schema.passages import passages
 from wellkept.types.ids import digest
+from wellkept.types.vocabulary import Kind
 
 _STEP = 200
 _REPEATED = ("key", "path", "tags", "metadata", "at", "expires", "parent_id")
@@ -57,10 +59,10 @@ def check_space(core: Core, space: Any, findings: Findings, rebuild: bool) -> It
 def _compare(conn: Connection, org_id: str, rows: Sequence[Any]) -> tuple[list[str], list[str], list[str]]:
     """The ids of the entries whose revisions, whose repeated columns, and whose passages or links are wrong."""
     by_id = {row.id: row for row in rows}
-    held: dict[str, Counter[Any]] = defaultdict(Counter)
+    held = defaultdict(list)
     current = select(passages).where(passages.c.org_id == org_id, passages.c.entry_id.in_(by_id))
     for row in conn.execute(current.where(passages.c.retired_at.is_(None))):
-        held[row.entry_id][row.digest, hash((row.lead, row.text)), row.start] += 1
+        held[row.entry_id].append(row)
     linked = defaultdict(set)
     for row in conn.execute(select(links).where(links.c.org_id == org_id, links.c.entry_id.in_(by_id))):
         linked[row.entry_id].add(row.target)
@@ -78,18 +80,27 @@ def _compare(conn: Connection, org_id: str, rows: Sequence[Any]) -> tuple[list[s
         seen.add(entry.id)
         if any(getattr(entry, name) != value for name, value in _repeated(revision).items()):
             drifted.append(entry.id)
-        if entry.status == "active":
-            cut = passages_of(entry.kind, revision)
-            if held[entry.id] != Counter((p.digest, hash((p.lead, p.text)), p.start) for p in cut):
-                unindexed.append(entry.id)
-            if entry.kind == "note" and linked[entry.id] != targets_of(revision.text):
-                unindexed.append(entry.id)
+        if entry.status == "active" and (
+            not _passages_match(held[entry.id], entry.kind, revision)
+            or (entry.kind == "note" and linked[entry.id] != targets_of(revision.text))
+        ):
+            unindexed.append(entry.id)
     broken = [
         row.id
         for row in rows
         if row.id in altered or row.id not in seen or sorted(versions[row.id]) != list(range(1, row.version + 1))
     ]
     return broken, sorted(set(drifted) - set(broken)), sorted(set(unindexed) - set(broken))
+
+
+def _passages_match(rows: Sequence[Any], kind: Kind, revision: Any) -> bool:
+    # Some terms are dates, which count from the day on which the passage was first written.
+    written = {(row.digest, row.start): row.created_at for row in rows}
+    expected = Counter(
+        (p.digest, p.start, p.lead, p.text, *describe(p, kind, written.get((p.digest, p.start), revision.created_at)))
+        for p in passages_of(kind, revision)
+    )
+    return expected == Counter((row.digest, row.start, row.lead, row.text, row.terms, row.traits) for row in rows)
 
 
 def _repeated(revision: Any) -> dict[str, Any]:

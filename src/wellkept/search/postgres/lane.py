@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.search.postgres.pool import Pool, unpack
+from wellkept.search.postgres.pool import Pool, direction, unpack
 from wellkept.search.postgres.statements import SAMPLED, LaneStatements
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
@@ -17,7 +17,7 @@ from wellkept.storage.postgres_setup import salted_words, signs_of
 from wellkept.types.recent import Recent
 
 WHOLE = 2_000
-"""Up to this many visible passages are fetched and scored one by one, exactly as on SQLite."""
+"""Up to this many visible passages are fetched and scored one by one."""
 _PASSAGES_A_SECOND = 200
 _PROBED_TERMS = 64
 
@@ -82,15 +82,15 @@ class Lane:
         key = (self._key, space.generation)
         census: _Census | None = self._censuses.get(key)
         if census is None:
-            pool = unpack(conn.execute(self._sql.whole, {"most": WHOLE + 1}).one(), query)
+            pool = unpack(self._sql.whole.rows(conn, most=WHOLE + 1)[0], query)
             if len(pool.ids) <= WHOLE:
                 return Found.whole(pool)
         if census is None or census.is_stale(space.last_passage):
-            total, unencoded, sample = conn.execute(self._sql.census).one()
+            total, unencoded, sample = self._sql.census.rows(conn)[0]
             census = _Census.of(total, unencoded, sample, space.last_passage)
             self._censuses.put(key, census if total > WHOLE else None)
         estimates, each = census.estimates(query.terms), 2 * count
-        row = self._fetch(conn, query, _word_sets(query.terms, estimates.tolist(), each), each, count)
+        row = self._fetch(conn, query, estimates, census.total, each, count)
         pool = unpack(row, query).distinct()
         # The pool has every passage of a rare term, so there the count is exact.
         exact = (estimates <= each) & (pool.frequencies < each)
@@ -99,13 +99,17 @@ class Lane:
         unencoded = row[3] if row[3] < WHOLE else max(row[3], census.unencoded)
         return Found(pool, total, frequencies.clip(max=total), unencoded)
 
-    def _fetch(self, conn: Connection, query: Query, sets: list[list[int]], each: int, count: int) -> Any:
+    def _fetch(
+        self, conn: Connection, query: Query, frequencies: NDArray[np.int64], total: int, each: int, count: int
+    ) -> Any:
+        sets = _word_sets(query.terms, frequencies.tolist(), each)
         values = {"probes": self._probes(sets), "each": each, "counted": WHOLE if query.encoding else 0}
-        if query.encoding is None or not query.trust:
-            return conn.execute(self._sql.by_words, values).one()
-        values |= {"signs": signs_of(*self._place, self._encoder_tag, query.encoding.vector), "most": count}
-        row = conn.execute(self._sql.by_words_and_graph, values).one()
-        return row if row[-1] == count else conn.execute(self._sql.by_words_and_scan, values).one()
+        if not query.trust:
+            return self._sql.by_words.rows(conn, **values)[0]
+        vector = direction(query, frequencies, total).tobytes()
+        values |= {"signs": signs_of(*self._place, self._encoder_tag, vector), "most": count}
+        row = self._sql.by_words_and_graph.rows(conn, **values)[0]
+        return row if row[-1] == count else self._sql.by_words_and_scan.rows(conn, **values)[0]
 
     def _probes(self, sets: list[list[int]]) -> list[str]:
         return ["{" + ",".join(map(str, salted_words(*self._place, terms))) + "}" for terms in sets]

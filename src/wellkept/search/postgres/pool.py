@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numkong
@@ -10,41 +10,44 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, FromClause, LargeBinary, Select, case, func, literal_column, select
 
-from wellkept.search.query import Query
+from wellkept.search.query import K1, SUBJECT_WORTH, VECTOR_WORTH, B, Query, rarity
 
-_K1, _B = 1.2, 0.75
-# What a whole space gives, measured, for when the pool holds only its best passages.
+# Typical of a whole space, for when the pool holds only its best passages.
 _USUAL_COSINE_SPREAD, _USUAL_SATURATION = 0.1, 0.45
 _HEADER = np.dtype([("id", ">i8"), ("place", ">i8"), ("term_bytes", ">i4"), ("encoded", "?")])
 
 
 @dataclass(frozen=True)
 class Pool:
+    """Each array has a row for each passage."""
+
     ids: NDArray[np.int64]
     places: NDArray[np.int64]
     lengths: NDArray[np.int64]
+    first_words: NDArray[np.uint32]
     encoded: NDArray[np.bool_]
-    cosines: NDArray[np.float32]
+    vectors: NDArray[np.int8]
     counts: NDArray[np.float32]
-    """How often each of the query's terms (rows) is in each passage (columns)."""
+    """How often it holds each of the query's terms."""
 
-    @property
+    @cached_property
     def frequencies(self) -> NDArray[np.int64]:
-        found: NDArray[np.int64] = np.count_nonzero(self.counts, axis=1)
+        found: NDArray[np.int64] = np.count_nonzero(self.counts, axis=0)
         return found
 
     def distinct(self) -> "Pool":
-        """Each passage once, in the order of their ids. This is for the passages of one space."""
+        """Each passage once. This is for the passages of one space."""
         _, first = np.unique(self.ids, return_index=True)
-        return Pool(*(array[..., first] for array in vars(self).values()))
+        return Pool(*(array[first] for array in self._arrays()))
 
     @classmethod
     def joined(cls, pools: Sequence["Pool"]) -> "Pool":
         if len(pools) == 1:
             return pools[0]
-        return cls(
-            *(np.concatenate(arrays, axis=-1) for arrays in zip(*(vars(p).values() for p in pools), strict=True))
-        )
+        return cls(*map(np.concatenate, zip(*(pool._arrays() for pool in pools), strict=True)))
+
+    def _arrays(self) -> tuple[Any, ...]:
+        return self.ids, self.places, self.lengths, self.first_words, self.encoded, self.vectors, self.counts
 
 
 def packed(rows: FromClause, encoder_tag: int) -> Select[*tuple[Any, ...]]:
@@ -56,39 +59,51 @@ def packed(rows: FromClause, encoder_tag: int) -> Select[*tuple[Any, ...]]:
     return select(joined(header), joined(columns.terms), joined(case((encoded, columns.vector))))
 
 
+def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
+    return func.string_agg(value, literal_column("''::bytea"), type_=LargeBinary)
+
+
 def unpack(row: Sequence[Any], query: Query) -> Pool:
-    headers, terms, vectors = (part or b"" for part in row[:3])
+    headers, terms, signed = (part or b"" for part in row[:3])
     header = np.frombuffer(headers, _HEADER)
     size, lengths, encoded = len(header), header["term_bytes"].astype(np.int64) // 4, header["encoded"]
-    cosines = np.zeros(size, np.float32)
-    if query.encoding is not None and vectors:
-        vector = np.frombuffer(query.encoding.vector, np.int8)[None]
-        matrix = np.frombuffer(vectors, np.int8).reshape(-1, vector.shape[1])
-        cosines[encoded] = 1 - np.asarray(numkong.cdist(vector, matrix, metric="angular", out_dtype="float32"))[0]
+    dimensions = len(query.encoding.vector) if query.encoding else 0
+    if len(signed) == size * dimensions:
+        vectors = np.frombuffer(signed, np.int8).reshape(size, dimensions)
+    else:
+        vectors = np.zeros((size, dimensions), np.int8)
+        if dimensions and len(signed) == encoded.sum() * dimensions:  # An endpoint may change its model's size.
+            vectors[encoded] = np.frombuffer(signed, np.int8).reshape(-1, dimensions)
     held, ends = np.frombuffer(terms, "<u4"), lengths.cumsum()
-    counts = np.zeros((len(query.terms), size), np.float32)
+    counts = np.zeros((size, len(query.terms)), np.float32)
     for number, term in enumerate(query.terms):
-        counts[number] = np.bincount(ends.searchsorted(np.flatnonzero(held == term), side="right"), minlength=size)
-    return Pool(header["id"].astype(np.int64), header["place"].astype(np.int64), lengths, encoded, cosines, counts)
+        counts[:, number] = np.bincount(ends.searchsorted((held == term).nonzero()[0], "right"), minlength=size)
+    first_words = held.take(ends - lengths, mode="clip") if len(held) else np.zeros(size, np.uint32)
+    ids, places = header["id"].astype(np.int64), header["place"].astype(np.int64)
+    return Pool(ids, places, lengths, first_words, encoded, vectors, counts)
+
+
+def direction(query: Query, frequencies: NDArray[np.int64], total: int) -> NDArray[np.int8]:
+    vector = query.focus(rarity(frequencies, total))
+    scaled: NDArray[np.int8] = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
+    return scaled
 
 
 def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.int64], count: int) -> list[int]:
     """BM25 plus cosine, each standardized over the `total` passages that the pool stands for."""
-    rarity = np.log1p((total - frequencies + 0.5) / (frequencies + 0.5))
-    norms = _K1 * (1 - _B + _B * pool.lengths / max(pool.lengths.mean(), 1))
-    keywords = rarity @ (pool.counts / (pool.counts + norms))
-    if total <= len(pool.places):
-        keyword_spread, cosine_spread = keywords.std(), pool.cosines.std()
-    else:
-        share = frequencies / total
-        keyword_spread = _USUAL_SATURATION * np.sqrt(rarity**2 @ (share * (1 - share)))
-        cosine_spread = _USUAL_COSINE_SPREAD
-    scores = keywords / (keyword_spread or 1) + query.trust * pool.cosines / (cosine_spread or 1)
-    order = np.lexsort((pool.ids, -scores))
-    order = order[(keywords[order] > 0) | (query.trust * pool.cosines[order] != 0)]
-    places: list[int] = pool.places[order[:count]].tolist()
+    rare, whole = rarity(frequencies, total), total <= len(pool.ids)
+    norms = K1 * (1 - B + B * pool.lengths / max(pool.lengths.mean(), 1))
+    keywords = pool.counts / (pool.counts + norms[:, None]) @ rare
+    share = frequencies / total
+    spread = keywords.std() if whole else _USUAL_SATURATION * np.sqrt(rare**2 @ (share * (1 - share)))
+    scores, usable = keywords / (spread if spread > 1e-6 else 1), keywords > 0
+    scores += SUBJECT_WORTH * (pool.first_words == np.array(query.subjects, np.uint32)[:, None]).any(axis=0)
+    if query.trust and pool.encoded.any():
+        wanted = direction(query, frequencies, total)[None]
+        cosines = 1 - np.asarray(numkong.cdist(wanted, pool.vectors, metric="angular", out_dtype="float32"))[0]
+        spread = cosines[pool.encoded].std() if whole else _USUAL_COSINE_SPREAD
+        scores += VECTOR_WORTH * query.trust / (spread if spread > 1e-6 else 1) * cosines * pool.encoded
+        usable |= pool.encoded
+    order = np.lexsort((pool.ids, scores))[::-1]  # Of equals, the later passage wins.
+    places: list[int] = pool.places[order[usable[order]][:count]].tolist()
     return places
-
-
-def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
-    return func.string_agg(value, literal_column("''::bytea"), type_=LargeBinary)

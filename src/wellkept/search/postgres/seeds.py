@@ -1,10 +1,9 @@
 """Small spaces are fetched whole, so their best matches are exact. Large ones are searched through indexes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
@@ -41,11 +40,11 @@ class PostgresSeeds:
 
     def _find(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Iterator[Found]:
         lanes = view.cached(("lanes", selection), partial(_lanes, view, selection))
-        filled: Sequence[Any] = conn.execute(view.cached("filled", partial(statements.filled_spaces, view))).all()
+        filled = view.cached("filled", partial(statements.filled_spaces, view)).rows(conn)
         searched = [space for space in filled if space.id in lanes]
         for some in chunks(sorted(space.id for space in searched if space.last_passage <= WHOLE), _SPACES_AT_ONCE):
             build = partial(statements.everything, view, selection, some, self._encoder_tag)
-            yield Found.whole(unpack(conn.execute(view.cached(("whole", selection, *some), build)).one(), query))
+            yield Found.whole(unpack(view.cached(("whole", selection, *some), build).rows(conn)[0], query))
         for space in searched:
             for lane, kinds in lanes[space.id].items() if space.last_passage > WHOLE else ():
                 narrowed = replace(selection, kinds=frozenset(kinds))

@@ -30,6 +30,7 @@ from wellkept.access.sight import Clause, sees
 from wellkept.access.view import View
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres.pool import joined, packed
+from wellkept.search.prepared import Prepared
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import UNGRAPHED
 from wellkept.storage.schema.access import spaces
@@ -50,15 +51,14 @@ _MOST, _ZERO = bindparam("most", type_=Integer), literal_column("0", Integer)
 _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
 
 
-def filled_spaces(view: View) -> Statement:
+def filled_spaces(view: View) -> Prepared:
     """It also has the rest of the transaction reuse its plans, as planning the others takes a third of their time."""
     reuse_plans = func.set_config("plan_cache_mode", "force_generic_plan", True)
-    return select(*spaces.c["id", "last_passage", "generation"], reuse_plans).where(
-        spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > 0
-    )
+    filled = (spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > 0)
+    return Prepared(select(*spaces.c["id", "last_passage", "generation"], reuse_plans).where(*filled))
 
 
-def everything(view: View, selection: Selection, space_ids: Sequence[str], encoder_tag: int) -> Statement:
+def everything(view: View, selection: Selection, space_ids: Sequence[str], encoder_tag: int) -> Prepared:
     """Every visible passage of some small spaces, from one pass over their entries and one over their passages."""
     visible = select(entries.c.id).where(*_entries_in(view, selection, space_ids), _passes(view, selection, space_ids))
     rows = select(*_FOUND).where(
@@ -67,7 +67,7 @@ def everything(view: View, selection: Selection, space_ids: Sequence[str], encod
         passages.c.lane.in_(sorted({lane_of(kind) for kind in selection.kinds})),
         and_(selection.of_passages(), passages.c.entry_id.in_(visible)).is_(True),
     )
-    return packed(rows.subquery(), encoder_tag)
+    return Prepared(packed(rows.subquery(), encoder_tag))
 
 
 class LaneStatements:
@@ -85,25 +85,25 @@ class LaneStatements:
         self._wanted = and_(self._in_lane, selection.of_passages(), passes).is_(True)
 
     @cached_property
-    def census(self) -> Statement:
+    def census(self) -> Prepared:
         """How many passages are visible, how many lack this encoder's vectors, and the terms of a sample of them."""
         rows = self._visible(passages.c.digest).subquery().c
         sampled = rows.digest.op("&")(literal_column(str(SAMPLED - 1))) == _ZERO
         terms = func.byteacat(rows.terms, literal_column("int4send(0)"))  # A zero ends each passage.
         unencoded = func.count().filter(rows.encoder.is_distinct_from(self._tag))
-        return select(func.count(), unencoded, joined(case((sampled, terms))))
+        return Prepared(select(func.count(), unencoded, joined(case((sampled, terms)))))
 
     @cached_property
-    def whole(self) -> Statement:
+    def whole(self) -> Prepared:
         """Every visible passage, up to :most."""
-        return packed(self._visible().limit(_MOST).subquery(), self._encoder_tag)
+        return Prepared(packed(self._visible().limit(_MOST).subquery(), self._encoder_tag))
 
     @cached_property
-    def by_words(self) -> Statement:
-        return self._pool([self._by_words()])
+    def by_words(self) -> Prepared:
+        return Prepared(self._pool([self._by_words()]))
 
     @cached_property
-    def by_words_and_graph(self) -> Statement:
+    def by_words_and_graph(self) -> Prepared:
         """The last column says how many passages the graph gave. Too few means that its search gave up."""
         encoded = (passages.c.encoder == self._tag).is_(True)
         graphed = select(*_FOUND).where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE)
@@ -111,13 +111,13 @@ class LaneStatements:
         first = select(*_FOUND).where(self._in_space, not_(_IN_GRAPH), encoded, self._wanted)
         ungraphed = first.order_by(_DISTANCE + _ZERO, passages.c.id).limit(_MOST)
         pool = self._pool([self._by_words(), select(found), ungraphed])
-        return pool.add_columns(select(func.count()).select_from(found).scalar_subquery())
+        return Prepared(pool.add_columns(select(func.count()).select_from(found).scalar_subquery()))
 
     @cached_property
-    def by_words_and_scan(self) -> Statement:
+    def by_words_and_scan(self) -> Prepared:
         rows = self._visible(_DISTANCE.label("distance")).subquery()
         nearest = select(*rows.c[_COLUMNS]).where(rows.c.encoder == self._tag)
-        return self._pool([self._by_words(), nearest.order_by(rows.c.distance, rows.c.id).limit(_MOST)])
+        return Prepared(self._pool([self._by_words(), nearest.order_by(rows.c.distance, rows.c.id).limit(_MOST)]))
 
     def _visible(self, *extra: Any) -> Statement:
         """Starts from the entries, so that a narrow filter reads few passages."""
