@@ -60,7 +60,7 @@ def test_a_token_is_shown_once_and_its_agent_is_narrowed_then_disconnected(page,
     page.goto("/settings/tokens")
     press(page, "New token")
     answer(page, {"Agent’s name": "bot"}, "Create token")
-    token = page.locator(".secret code").text_content()
+    token = page.locator(".replacing code").text_content()
     bot = served.connect(token)
     bot.save("Orvane pays in 45 days")
 

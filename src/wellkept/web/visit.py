@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 from urllib.parse import quote
 
 from starlette.datastructures import FormData, UploadFile
@@ -17,7 +17,7 @@ from wellkept.types.errors import Error, Invalid, NotFound
 from wellkept.types.governance import PersonErasure
 from wellkept.types.records import Entry, Erasure, Identity, Receipt, SpaceAccess
 from wellkept.types.results import Page
-from wellkept.types.vocabulary import PRIVATE_SPACES, Kind
+from wellkept.types.vocabulary import PRIVATE_SPACES, Kind, Role
 from wellkept.web import protection, toasts, wording
 from wellkept.web.rendering import link, render
 from wellkept.web.toasts import Undo
@@ -27,6 +27,7 @@ Item = TypeVar("Item")
 
 PAGE_SIZE = 25
 
+_RANKS = get_args(Role)
 _STATUSES = {"not_found": 404, "forbidden": 403, "conflict": 409, "limit_exceeded": 413, "unavailable": 503}
 
 
@@ -65,6 +66,13 @@ class Visit:
     @property
     def waiting(self) -> int:
         return self.memory.proposals.count()
+
+    def holds(self, role: Role) -> bool:
+        """In the workspace: this role, or a higher one."""
+        held = self.spaces.get(self.workspace or "")
+        return self.me.admin or (
+            held is not None and not held.folders and _RANKS.index(held.role) >= _RANKS.index(role)
+        )
 
     def named(self, entry: Entry) -> str | None:
         """The space to name in order to change an entry for everyone, if this person writes there."""

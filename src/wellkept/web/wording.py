@@ -33,7 +33,13 @@ PUT_AWAY = {
     "forgotten": "This is forgotten. Agents can’t see it, and won’t learn it again by themselves.",
     "expired": "This is past its date. Agents can’t see it.",
 }
-SOURCES = {"entry": "A shared copy", "folder": "An imported folder", "sync": "A connected source", "undo": "An undo"}
+SOURCES = {
+    "entry": "A shared copy",
+    "folder": "An imported folder",
+    "sync": "A connected source",
+    "undo": "An undo",
+    "research": "Company research",
+}
 OUTCOMES = {
     "unchanged": "Nothing needed changing.",
     "overridden": "Corrected for you only. Everyone else still sees the shared version.",
@@ -63,10 +69,11 @@ LEARNING_SOURCES = {
 }
 AUTONOMY = {
     "ask": ("Ask before changes", "Everything waits in Review."),
-    "drafts": ("Save drafts", "Everything is kept as a draft in Review."),
+    "drafts": ("Save drafts", "Everything is prepared, and also waits in Review."),
     "full": ("Full autonomy", "Changes that pass their checks apply at once, and can be undone."),
 }
 JOBS = {
+    "research.expire": "Clearing an unconfirmed research request",
     "sync": "Syncing a source",
     "conversation.segment": "Summarizing a conversation",
     "conversation.idle": "Waiting for a conversation to go quiet",

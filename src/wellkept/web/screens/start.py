@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from wellkept.types.errors import Invalid
+from wellkept.web.screens.company import has_worker
 from wellkept.web.visit import Screens, Visit
 
 screens = Screens()
@@ -25,6 +26,8 @@ def welcome(visit: Visit) -> Response:
         "start.html",
         clients=_CLIENTS if local else {},
         client=(client or next(iter(_CLIENTS))) if local else "other",
+        website=visit.memory.website.status(),
+        has_worker=has_worker(visit),
         has_notes=bool(visit.memory.list(kinds=["note"], space=visit.me.home, limit=1)),
         agents=visit.memory.admin.agents(limit=3) if visit.me.admin else [],
     )

@@ -22,6 +22,8 @@ function slotOf(form) {
 function show(form, html) {
   const slot = slotOf(form);
   slot.innerHTML = html;
+  // An answer that takes the form's place has its files already.
+  for (const field of all("[type=file]", form)) field.disabled = Boolean(slot.querySelector(".replacing"));
   slot.tabIndex = -1;
   slot.focus({ preventScroll: true });
   slot.scrollIntoView({ block: "nearest" });
@@ -186,8 +188,9 @@ addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 // Work in progress refreshes itself, unless the person is in the middle of something there.
 async function refresh() {
-  const live = document.querySelector("[data-refresh]");
-  if (live && !document.hidden && !live.matches(":focus-within")) await swap(live.id, location.href).catch(() => {});
+  for (const live of all("[data-refresh]:not(:focus-within)")) {
+    if (!document.hidden) await swap(live.id, location.href).catch(() => {});
+  }
   setTimeout(refresh, 2000);
 }
 
