@@ -51,6 +51,11 @@ class Brief:
     """Private: it may steer what is chosen, and no word of a finding comes from it."""
 
     @property
+    def short_name(self) -> str:
+        """Website learning knows the company only by its domain, and its pages leave the ending off."""
+        return self.name.rpartition(".")[0] if self.name == self.site else self.name
+
+    @property
     def key_prefix(self) -> str:
         return f"company/{self.site}/"
 
@@ -70,7 +75,7 @@ def by_model(
 
 def by_extraction(core: Core, brief: Brief, material: Sequence[Said], check: Callable[[], object]) -> list[Statement]:
     found, seen = [], set[str]()
-    named, wanted = content_terms(brief.name), content_terms(f"{brief.focus} {brief.context}")
+    named, wanted = content_terms(brief.short_name), content_terms(f"{brief.focus} {brief.context}")
     for said in material:
         check()
         cued = {quote: _is_cued(quote, named, wanted - named) for quote in _candidates(said.text) if quote not in seen}
@@ -147,5 +152,6 @@ def _placed(brief: Brief, found: Statement, key: str) -> Statement:
     topic = topics.VALUES if found.folder == "preferences" else topics.topic_of(cues.plain_form(found.quote))
     topic, text = topic or topics.COMPANY, _MARKER.sub("", found.text)
     # Recalled alone, "we" must still say who.
-    text = text if brief.name.casefold() in text.casefold() else f"{brief.name}: {text}"
+    named = re.search(rf"(?<![\w@]){re.escape(brief.short_name)}(?!\w)", text, re.IGNORECASE)
+    text = text if named else f"{brief.name}: {text}"
     return replace(found, text=text, folder=topic.folder, topic=topic.note, key=brief.key_prefix + key)

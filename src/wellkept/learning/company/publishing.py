@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -24,6 +23,9 @@ from wellkept.types.records import Receipt, Source
 
 _TITLES = {topic.note: topic.title for topic in topics.TOPICS}
 _OFFERED, _QUERY = 12, 2_000
+
+Outcome = tuple[str, str]
+"""The id of a statement's fact, and what the run did about it."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,12 @@ def publish(
     core, row, mandate = running.starter.core, running.row, running.check()
     worker, method = mandate.caller(core), model.name if model else EXTRACTIVE
     with worker.reading() as (conn, view):
-        corrected = _corrected(conn, view, statements)
-    # Filing passes over what some fact says already, and the report still cites it.
-    known = {
-        each.text: hit.id
-        for each in statements
+        settled = _settled(conn, view, statements)
+    fresh = [each for each in statements if each.text not in settled]
+    # Filing passes over what some other fact says already, and the report still cites it.
+    settled |= {
+        each.text: (hit.id, "known")
+        for each in fresh
         for hit in filing.related_facts(worker, each.text, 3)[::-1]
         if Statements([each.text]).repeated_in(hit.text)
     }
@@ -76,7 +79,7 @@ def publish(
         if running.permitted(conn, core.views.current(conn, running.starter.actor)) != mandate:
             raise Unavailable("The learning worker's mandate changed during the run. Retry the job.")
         running.job.finish(conn)
-        outcomes = _outcomes(conn, view, known, corrected, receipts)
+        outcomes = _outcomes(conn, view, settled, receipts)
         for number, each in enumerate(sorted(statements, key=lambda each: list(_TITLES).index(each.topic))):
             if each.text in outcomes and each.said.source:
                 (entry_id, outcome), where = outcomes[each.text], consulted[each.said.source]
@@ -89,34 +92,28 @@ def publish(
         conn.execute(done.values(state="done", completed_at=now(), **result))
         audit.record(conn, view, f"{row.kind}.complete", row.id, row.space_id)
 
-    fresh = [each for each in statements if each.text not in corrected]
     filing.file_statements(worker, fresh, method, propose=mandate.needs_review, then=report)
 
 
-def _corrected(conn: Connection, view: View, statements: Sequence[Statement]) -> dict[str, str]:
-    """Text -> fact, for what was published before and has been put right since, by a person or through their agent."""
-    identities = {identity_of("fact", view.home.id, Content("", each.key)) or "": each for each in statements}
-    return {
-        identities[identity].text: holder.id
-        for identity, holder in read.by_identity(conn, view, list(identities)).items()
-        if holder.origin != "learning" and _once_said(conn, view, holder, identities[identity])
-    }
-
-
-def _once_said(conn: Connection, view: View, holder: Any, statement: Statement) -> bool:
-    learned = [each for each in read.revisions_of(conn, view, holder.id) if each.origin == "learning"]
-    return holder.text != statement.text and any(
-        (each.details or {}).get("quote") == statement.quote for each in learned
-    )
+def _settled(conn: Connection, view: View, statements: Sequence[Statement]) -> dict[str, Outcome]:
+    """By text, those whose very quote was published before. Whoever has corrected one since is not asked again."""
+    wanted = {identity_of("fact", view.home.id, Content("", each.key)) or "": each for each in statements}
+    found = {}
+    for identity, holder in read.by_identity(conn, view, list(wanted)).items():
+        statement, current = wanted[identity], holder.origin == "learning"
+        versions = [holder] if current else read.revisions_of(conn, view, holder.id)
+        learned = [each for each in versions if each.origin == "learning"]
+        if quoting := [each.text for each in learned if (each.details or {}).get("quote") == statement.quote]:
+            found[statement.text] = holder.id, "known" if holder.text in quoting else "corrected"
+    return found
 
 
 def _outcomes(
-    conn: Connection, view: View, known: Mapping[str, str], corrected: Mapping[str, str], receipts: Sequence[Receipt]
-) -> dict[str, tuple[str, str]]:
-    """Text -> its fact, and what became of it. What was forgotten, erased or rejected has none."""
-    alive = {row.id for row in read.by_ids(conn, view, [*known.values(), *corrected.values()])}
-    outcomes = {text: (fact, "known") for text, fact in known.items() if fact in alive}
-    outcomes |= {text: (fact, "corrected") for text, fact in corrected.items() if fact in alive}
+    conn: Connection, view: View, settled: Mapping[str, Outcome], receipts: Sequence[Receipt]
+) -> dict[str, Outcome]:
+    """By text. What was forgotten, erased or rejected has none."""
+    alive = {row.id for row in read.by_ids(conn, view, [fact for fact, _ in settled.values()])}
+    outcomes = {text: outcome for text, outcome in settled.items() if outcome[0] in alive}
     for receipt in (receipt for receipt in receipts if receipt.kind == "fact"):
         if receipt.outcome == "skipped":
             outcomes.pop(receipt.statement, None)
