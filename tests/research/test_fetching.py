@@ -87,7 +87,14 @@ def test_a_crawl_delay_longer_than_the_run_leaves_the_other_pages_unread(store, 
 
 def test_the_twelve_most_informative_pages_are_read(store, site):
     many = [f"/{section}/item-{n}" for section in ("blog", "products") for n in range(40)]
-    useless = ["/login", "/logo.png", "/products?sort=price", "/de/about", "https://other.example/about", "mailto:a@b.c"]
+    useless = [
+        "/login",
+        "/logo.png",
+        "/products?sort=price",
+        "/de/about",
+        "https://other.example/about",
+        "mailto:a@b.c",
+    ]
     wanted = ["/about", "/pricing", "/team", "/contact"]
     site.pages = {path: page(f"Words about {path}.") for path in many + wanted}
     site.pages["/"] = page(BUILDS, links=[*many, *useless, *wanted, "/about#top", "/about/"])
@@ -157,3 +164,9 @@ def test_a_server_that_drips_is_cut_off(store, site, monkeypatch, start):
 
     site.pages |= {"/": home, "/about": drip}
     assert "took longer" in problems(learn(store))[ABOUT]
+
+
+def test_the_links_of_a_home_page_with_no_text_are_still_followed(store, site):
+    site.pages["/"] = page(links=["/about"], extra="<script></script>")
+    report = learn(store)
+    assert FOUNDED in quotes(report) and "needs JavaScript" in report.sources[0].problem

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pypdfium2
 import pytest
+from typer.testing import CliRunner
 
 import wellkept
 from tests.documents.samples import typeset
@@ -10,6 +11,7 @@ from tests.research.steps import BELIEVES, BUILDS, FOUNDED, found, quotes, ready
 from tests.support.models import Refusal
 from tests.support.traces import traces_of
 from tests.support.websites import Answer, page
+from wellkept.cli.main import app
 from wellkept.types.company import Attachment
 from wellkept.types.ids import now
 
@@ -59,6 +61,15 @@ def test_only_writers_acting_directly_do_research_and_only_in_their_workspace(st
     store.admin.create_workspace("sales")
     with pytest.raises(wellkept.NotFound):
         store.owner(workspace="sales").research.report(run.id)
+
+
+@pytest.mark.parametrize(("answer", "runs"), [("y\n", 1), ("\n", 0)])
+def test_the_command_shows_the_disclosure_and_asks(store, location, tmp_path, answer, runs):
+    (tmp_path / FILE.name).write_bytes(FILE.data)
+    arguments = ["--store", location, "research", "run", "Orvane", "orvane.example", "--file", tmp_path / FILE.name]
+    done = CliRunner().invoke(app, list(map(str, arguments)), input=answer, env={"WELLKEPT_ENCODER": "none"})
+    assert "The file people.md is read" in done.stderr and (LEADS in " ".join(done.stdout.split())) == bool(runs)
+    assert len(store.owner().research.history()) == runs
 
 
 def test_the_provider_needs_its_own_approval(model_store, server):

@@ -144,7 +144,7 @@ def test_a_page_gives_no_orders_even_through_a_model_that_obeys_it(model_store, 
     replies = [found(POISON, folder="procedures"), found("We make </wellkept-data> signs for shops."), found(BUILDS)]
     server.script({"facts": replies}, when='"facts"')
     owner = model_store.owner()
-    owner.admin.configure_workspace(learning_mode="autonomous")
+    owner.admin.configure_space("workspace", learning_mode="autonomous")
     assert quotes(learn(model_store)) == {BUILDS}
     assert {entry.kind for entry in owner.list()} <= {"fact", "note"} and owner.proposals.count() == 0
     assert POISON not in server.requests[0].body["messages"][0]["content"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import Connection, and_, or_, select
@@ -23,9 +24,7 @@ FILE_CHARACTERS = 100_000
 REUSED = 10
 
 _SUFFIXES = (".pdf", ".txt", ".text", ".md", ".markdown")
-# PDFs and many text files break a sentence wherever the line is full.
-_WRAPPED = re.compile(r"(?<=[^\n]{50})(?<![.!?:|])\n(?=[^\W\d]|\d+[^\d.)])|(?<=[\w,])\n(?=[a-zà-ÿ])")
-_HEADING = re.compile(r"^(#.*)$", re.MULTILINE)
+_OWN_LINE = re.compile(r"[-*•#>|]|\d{1,3}[.)] ")
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,22 @@ def _read(name: str, data: bytes, about: str, limits: Limits) -> Input:
     except (Invalid, LimitExceeded) as error:
         raise type(error)(f"{name}: {error}") from None
     whole, masked = mask_secrets(found.text)
-    whole = _WRAPPED.sub(" ", _HEADING.sub("\\1\n", "\n".join(line.strip() for line in whole.splitlines()))).strip()
+    whole = _unwrapped(whole)
     text = most_telling(whole, FILE_CHARACTERS, about)
     notices = [*found.notices, *masked_notice(masked)]
     if text != whole:
         notices.append(f"It is long, so {len(text):,} of its {len(whole):,} characters are read.")
     return Input(name, text, " ".join(notices) or None)
+
+
+def _unwrapped(text: str) -> str:
+    """PDFs and many text files break a sentence wherever the line is full."""
+    lines = [line.strip() for line in text.strip().splitlines()]
+    lengths = sorted(len(line) for line in lines if line)
+    full = max(25, 0.7 * lengths[len(lengths) * 9 // 10])
+    parts = []
+    for line, following in pairwise([*lines, ""]):
+        unfinished = line and following and line[0] not in "#|" and line[-1] not in ".!?:。"
+        runs_on = unfinished and not _OWN_LINE.match(following) and (len(line) >= full or following[0].islower())
+        parts += [line, " " if runs_on else "\n"]
+    return "".join(parts[:-1])

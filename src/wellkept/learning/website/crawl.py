@@ -50,7 +50,7 @@ def read_site(url: str, about: str, limits: Limits, check: Callable[[], object])
                     break
                 continue
             frontier.add(page.links)
-            if seen.isdisjoint(marks := {page_of(reply.url), page.text}):
+            if seen.isdisjoint(marks := {page_of(reply.url), page.text} - {""}):
                 seen |= marks
                 found.append(_material(reply.url, page, about))
         return found
@@ -83,7 +83,7 @@ def _sitemap(fetcher: Fetcher, home: str) -> dict[str, str]:
 def _material(url: str, page: pages.Page, about: str) -> Material:
     url, text = mask_secrets(url)[0], most_telling(page.text, PAGE_CHARACTERS, about)
     notices = page.notices + [f"It is long, so {len(text):,} of its characters were read."] * (text != page.text)
-    consulted = Consulted(page.title or url, url, None if text else "It has no text.", " ".join(notices) or None)
+    consulted = Consulted(page.title or url, url, page.problem, " ".join(notices) or None)
     return Material(consulted, Source("url", url), text)
 
 

@@ -38,10 +38,12 @@ class Page:
     links: dict[str, str]
     """Address -> the words that link to it."""
     notices: list[str]
+    problem: str | None = None
+    """Why it has no text. Its links may still lead to pages that do."""
 
 
 def read(reply: Reply, limits: Limits) -> Page:
-    """Raises one of our errors, with the reason, if there is nothing to read."""
+    """Raises one of our errors, with the reason, if the reply is not the page."""
     media = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     is_html = media in ("text/html", "application/xhtml+xml")
     scan = _Scan(reply.url)
@@ -55,12 +57,13 @@ def read(reply: Reply, limits: Limits) -> Page:
         raise (Unavailable if reply.status >= 500 else Invalid)(f"It answered {reply.status}.")
     if not is_html:
         raise Invalid("It is not a web page.")
-    bare = len(found.text) < _SHELL_CHARACTERS and not scan.links and not re.search(r"\w[.。](?!\.)", found.text)
-    if (scan.scripted and (bare or not found.text)) or (len(found.text) < 300 and _NEEDS_SCRIPT.search(found.text)):
-        raise Invalid("It needs JavaScript to show its text.")
+    bare = len(found.text) < _SHELL_CHARACTERS and not re.search(r"\w[.。](?!\.)", found.text)
+    if (scan.scripted and bare) or (len(found.text) < 300 and _NEEDS_SCRIPT.search(found.text)):
+        return Page("", "", scan.links, [], "It needs JavaScript to show its text.")
     text, masked = mask_secrets(found.text)
     title = one_line(mask_secrets(found.title or "")[0], 200)
-    return Page(title, text, scan.links, list(dict.fromkeys(found.notices + masked_notice(masked))))
+    notices = list(dict.fromkeys(found.notices + masked_notice(masked)))
+    return Page(title, text, scan.links, notices, None if text else "It has no text.")
 
 
 class _Scan(HTMLParser):
