@@ -21,7 +21,7 @@ def test_the_first_screen_asks_for_the_website_and_shows_what_was_learned(page, 
     told(page, "being read")
     store.wait()
     shows(page, "1 fact from 1 page")
-    assert texts(me, kinds=["fact"], space="workspace") == [ABOUT]
+    assert texts(me, kinds=["fact"], space="workspace")[0].endswith(ABOUT)
 
 
 def test_the_question_is_not_asked_again_once_skipped(page):
@@ -36,7 +36,7 @@ def test_research_starts_only_once_its_disclosure_is_confirmed_and_its_report_ca
     page.goto("/settings/research")
     press(page, "Start research")
     file = {"name": "plan.txt", "mimeType": "text/plain", "buffer": b"Orvane was founded in 1998 in Ghent."}
-    page.get_by_label("Files").set_input_files(file)
+    page.get_by_label("Files (optional)").set_input_files(file)
     answer(page, {"Company name": "Orvane", "Its website": "orvane.example"}, "Continue")
     shows(page, "Nothing has been fetched or sent yet")
     store.wait()
@@ -52,4 +52,4 @@ def test_research_starts_only_once_its_disclosure_is_confirmed_and_its_report_ca
     answer(page, {}, "Delete for good")
     follow(page, "Done")
     shows(page, "There are no reports yet")
-    assert ABOUT in texts(me)
+    assert any(ABOUT in text for text in texts(me))

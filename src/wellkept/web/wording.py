@@ -73,6 +73,9 @@ AUTONOMY = {
     "full": ("Full autonomy", "Changes that pass their checks apply at once, and can be undone."),
 }
 JOBS = {
+    "website.run": "Reading your website",
+    "research.run": "Company research",
+    "webhook": "Sending a notification",
     "research.expire": "Clearing an unconfirmed research request",
     "sync": "Syncing a source",
     "conversation.segment": "Summarizing a conversation",
