@@ -51,3 +51,45 @@ def test_an_erasure_names_the_shared_copies_that_remain(owner):
     fact = owner.save("Dock 4 opens at 6")
     copy = owner.share(fact.id, "workspace")
     assert owner.erase(fact.id).copies == [copy.id]
+
+
+def test_erasing_takes_the_same_text_that_was_saved_again_after_forgetting(keyword_store):
+    me, agent = keyword_store.owner(), keyword_store.owner(agent="helper")
+    first, other = me.save("Quillfeather owes 5"), me.save("Something else")
+    me.forget(first.id)
+    me.archive(other.id)
+    assert agent.save("Quillfeather owes 5").status == "proposed"
+    again = me.save("Quillfeather owes 5")
+    assert len(me.erase(again.id).erased) == 3
+    assert traces_of(keyword_store, "quillfeather") == []
+    assert [each.id for each in me.list(archived=True)] == [other.id]
+
+
+def test_an_archived_entry_that_holds_more_than_the_erased_text_stays_and_is_listed(keyword_store):
+    me = keyword_store.owner()
+    longer = me.save("Dock 4 opens at 6")
+    me.correct(longer.id, "Dock 4 opens at 7")
+    me.archive(longer.id)
+    assert me.erase(me.save("Dock 4 opens at 6").id).copies == [longer.id]
+    assert me.restore(longer.id).statement == "Dock 4 opens at 7"
+
+
+def test_the_id_in_a_proposals_receipt_can_be_erased_by_its_person_alone(keyword_store):
+    asked = keyword_store.memory(user="ana", agent="support").instructions.add("Call Quillfeather first")
+    with pytest.raises(wellkept.NotFound, match="no entry"):
+        keyword_store.owner().erase(asked.id)
+    assert keyword_store.memory(user="ana").erase(asked.id).status == "erased"
+    assert traces_of(keyword_store, "quillfeather") == []
+
+
+@pytest.mark.parametrize("labels", [{"session": "visitor-1"}, {"scope": "workspace"}])
+def test_what_was_saved_with_no_user_can_be_erased_with_no_agent(keyword_store, labels):
+    agent = keyword_store.memory(agent="support", **labels)
+    saved = agent.save("Quillfeather owes 5", idempotency_key="first")
+    with pytest.raises(wellkept.Forbidden):
+        agent.erase(saved.id)
+    with pytest.raises((wellkept.Forbidden, wellkept.NotFound)):
+        keyword_store.memory(session="visitor-2").erase(saved.id)
+    assert keyword_store.memory(**labels).erase(saved.id).status == "erased"
+    assert agent.save("Quillfeather owes 5", idempotency_key="first").status == "erased"
+    assert traces_of(keyword_store, "quillfeather") == []

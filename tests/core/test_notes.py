@@ -171,3 +171,22 @@ def test_a_large_index_folds_into_counts(keyword_store, shape):
     assert "(2,000 notes)" in index or "notes more" in index
     first = notes.list(recursive=True, limit=1_500)
     assert len({item.id for item in first + notes.list(recursive=True, cursor=first.cursor)}) == 2_002
+
+
+def test_an_index_that_follows_changes_equals_one_that_is_made_afresh(keyword_store):
+    me, ana = keyword_store.owner(scope="workspace"), keyword_store.memory(user="ana")
+    keyword_store.admin.grant("workspace", "reader", user="ana", folder="open")
+    me.notes.write_many({"open/README.md": "For all", "open/a.md": "A", "closed/b.md": "B"})
+    steps = [
+        lambda: me.notes.edit("open/a.md", "A", "Changed"),
+        lambda: me.notes.move("closed/b.md", "open/deep/b.md"),
+        lambda: me.notes.move("open/a.md", "closed/a.md"),
+        lambda: me.notes.archive("open/README.md"),
+        lambda: me.notes.restore("open/README.md"),
+    ]
+    for step in steps:
+        before = ana.notes.read("MEMORY.md").text
+        step()
+        followed = ana.notes.read("MEMORY.md").text
+        keyword_store.core.derived.clear()
+        assert before != followed == ana.notes.read("MEMORY.md").text

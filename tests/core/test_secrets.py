@@ -16,6 +16,18 @@ SECRETS = [
     "-----BEGIN " + "RSA PRIVATE KEY-----\nMIIEow\n-----END RSA PRIVATE KEY-----",
     "Authorization: Bearer " + "9f8Kq2Lm7Xc4Vb1Nz6Tr5Yw",
     "api_key = " + "4f9a1c77be02d35e8a6b",
+    "password: tulip-harbor",
+    "PASSWORD: correcthorsebattery",
+    "The password is **tulip-harbor-91**",
+    "<password>tulip-harbor-91</password>",
+    "| password | tulip-harbor-91 |",
+    "Use tulip-harbor-91 as the password for staging",
+    "DB_PASSWORD=$unflower91",
+    "pw: Tulip#Harbor91",
+    "пароль: Tulip91x",
+    "curl -u admin:" + "Tulip91x localhost",
+    "STRIPE_KEY=" + "abcd1234efgh5678ijkl",
+    "Authorization: Token " + "9f8e7d6c5b4a392817069f8e",
 ]
 HARMLESS = [
     "We rotate passwords monthly",
@@ -29,6 +41,14 @@ HARMLESS = [
     "The token limit is 4096 tokens",
     "The secret is patience",
     "We use risk-based-authentication-for-everyone",
+    "The password is case-sensitive",
+    "Password: Bitwarden",
+    "password: SecretStr",
+    "| Password | Required |",
+    "DB_PASSWORD=$DB_PASSWORD",
+    "Change password 03/2025",
+    "max_token=40960000",
+    "See sk-learn-pipeline-documentation-2024-edition",
 ]
 
 
@@ -56,6 +76,8 @@ def test_secrets_are_refused_wherever_they_are_put(me):
         lambda: me.save("x", key=token),
         lambda: me.save("x", tags=[token]),
         lambda: me.save("x", metadata={"db": {"password": "tulip-harbor-91"}}),
+        lambda: me.save("x", metadata={"password": 48291305}),
+        lambda: me.save("tulip-harbor-91", key="db_password"),
         lambda: me.correct(fact.id, token),
         lambda: me.notes.write(f"{token}.md", "x"),
         lambda: me.notes.edit("a.md", "<ask>", "tulip-harbor-91"),

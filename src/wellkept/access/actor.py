@@ -40,6 +40,8 @@ class Actor:
         for name, choices in (("scope", get_args(Scope)), ("agent_access", get_args(AgentAccess))):
             if getattr(self, name) not in choices:
                 raise Invalid(f"{name} must be one of {', '.join(choices)}.")
+        if self.read_only not in (True, False, None):
+            raise Invalid("read_only must be True or False.")
         if self.scope == "user" and self.person is None:
             raise Invalid('The "user" scope needs a user label.')
         if self.scope == "session" and self.session is None:

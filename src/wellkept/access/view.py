@@ -76,6 +76,12 @@ class View:
         return self.person_id is not None and self.agent_id is None
 
     @property
+    def erases(self) -> bool:
+        """A person, the visitor of a session that has no user, or the host itself. A back end always has a session."""
+        unnamed = self.actor.hosted and (self.actor.scope == "session" or self.actor.session is None)
+        return self.agent_id is None and (self.person_id is not None or unnamed)
+
+    @property
     def whole_person(self) -> bool:
         """Whether a person is acting directly and in their own scope, rather than inside one session or run."""
         return self.is_person and self.actor.scope == "user" and self.actor.run is None

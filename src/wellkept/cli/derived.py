@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
 import typer
 
+from wellkept.cli.meanings import meaning_of
 from wellkept.cli.session import Json, Session
 from wellkept.store.memory import Memory
 from wellkept.store.operations import Namespace, Operation, operations_of
@@ -63,13 +64,17 @@ def _parameter(operation: str, parameter: inspect.Parameter, hint: Any) -> tuple
     required = parameter.default is parameter.empty
     default: Any = parameter.empty if required else None
     if required and parameter.name in ("text", "query"):
-        advice, reader, default = "Or - or nothing, to read standard input.", _text, "-"
+        advice, default = "Give - or nothing to read standard input.", "-"
+        reader = _text if operation.startswith(("notes.", "skills.")) else _statement
     elif parameter.default not in (parameter.empty, None, "", False):
         advice = f"{advice} Default: {parameter.default}.".strip()
+    advice = f"{meaning_of(operation, parameter.name)} {advice}".strip()
     if required or (operation, parameter.name) in _OPTIONAL_ARGUMENTS:
         marker = typer.Argument(help=advice, show_default=False)
     else:
         flags = ["--" + parameter.name.replace("_", "-")] if parameter.default is False else []
+        if kind == list[str] and parameter.name.endswith("s"):  # Each takes one value, so people also write --tag.
+            flags = [f"--{parameter.name}", f"--{parameter.name[:-1]}"]
         marker = typer.Option(*flags, help=advice, show_default=False)
     annotation = Annotated[kind if default is not None else kind | None, marker]  # type: ignore[valid-type]
     return inspect.Parameter(parameter.name, _KEYWORD, annotation=annotation, default=default), reader
@@ -108,8 +113,13 @@ def _text(value: str) -> str:
     return sys.stdin.buffer.read().decode(errors="surrogateescape") if value == "-" else value
 
 
+def _statement(value: str) -> str:
+    """A file is kept exactly. A statement is not meant to hold the line end and the mark that a shell adds to it."""
+    return _text(value).removeprefix("\ufeff").rstrip("\r\n") if value == "-" else value
+
+
 def _json(value: str) -> Any:
     try:
         return json.loads(_text(value).removeprefix("\ufeff"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"This is not JSON: {error}.") from None

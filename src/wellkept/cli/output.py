@@ -95,7 +95,7 @@ def _(revision: Revision) -> str:
 
 @describe.register
 def _(item: Listed) -> str:
-    return _joined(item.path, item.notes and f"{item.notes:,} notes", item.description)
+    return _joined(item.path, item.notes and f"{item.notes:,} note{'s' * (item.notes > 1)}", item.description)
 
 
 @describe.register

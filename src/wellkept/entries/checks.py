@@ -1,15 +1,16 @@
 """The checks that need no database: limits, storable text and secrets."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from wellkept.access.view import View
 from wellkept.entries import skill_format
 from wellkept.entries.change import Change, Content
 from wellkept.entries.secrets import mask_secrets, masked_notice, refuse_secrets
 from wellkept.types import paths
-from wellkept.types.errors import Invalid
+from wellkept.types.errors import Error, Invalid
 from wellkept.types.limits import Limits
 from wellkept.types.text import check_text
 from wellkept.types.vocabulary import Kind
@@ -31,6 +32,17 @@ def check_remark(text: str | None, what: str, limits: Limits) -> None:
     if text is not None:
         limits.check("fact", len(text))
         _check(text, what)
+
+
+def refused_item(refusal: Error, kind: Kind, contents: Iterable[Content], view: View) -> Error:
+    """The same refusal of a batch, saying which item it is about, if it is about one."""
+    for number, content in enumerate(contents):
+        try:
+            checked(Change(kind, view.home, content), view.limits)
+        except Error as error:
+            if str(error) == str(refusal):
+                return type(refusal)(f"Item {number}, counting from 0: {refusal}")
+    return refusal
 
 
 def checked(change: Change, limits: Limits) -> Change:
@@ -91,6 +103,8 @@ def _check_labels(kind: Kind, content: Content, limits: Limits) -> None:
         if not content.key.strip():
             raise Invalid("The key is empty. Give a key, or leave it out.")
         _check(content.key, "key")
+        if kind == "fact" and len(content.text.split()) == 1:  # The key may be what says that this is a password.
+            refuse_secrets(f"{content.key}: {content.text}", kind)
     if content.path is not None:
         if not paths.clean(content.path, limits):
             raise Invalid("The path is empty. Give one such as 'clients/orvane.md'.")
@@ -123,3 +137,5 @@ def _texts(value: Any, name: str = "") -> Iterator[str]:
             yield from _texts(inner, name)
     elif isinstance(value, str):
         yield f'{name}: "{value}"' if name else value
+    elif type(value) is int:
+        yield f"{name}: {value}"

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, func, select
 
 from wellkept.access.view import View
 from wellkept.entries import blocks, claim_upkeep, link_upkeep, summary_upkeep
-from wellkept.entries.change import Change
-from wellkept.entries.read import CURRENT_REVISION
+from wellkept.entries.change import Change, Content
+from wellkept.entries.read import CURRENT_REVISION, revisions_of
 from wellkept.storage import jobs
 from wellkept.storage.schema.entries import entries, overrides, revisions
 from wellkept.types.records import Receipt
@@ -21,7 +21,7 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
         if change.overrides is not None:
             _override(conn, view, change, receipt)
         if change.action == "forget":
-            blocks.add(conn, view, change.space.id, blocks.hashes(view, change.kind, change.content), erased=False)
+            blocks.add(conn, view, change.space.id, _every_wording(conn, view, change), erased=False)
             # Forgetting one's own correction must not bring back the fact that it corrected.
             mine = overrides.update().filter_by(org_id=view.org_id, space_id=change.space.id, entry_id=receipt.id)
             conn.execute(mine.values(entry_id=None))
@@ -41,14 +41,17 @@ def _tell_reviewers(conn: Connection, view: View, written: Sequence[tuple[Change
     """One notice for each shared space, however many proposals arrive together."""
     if not view.org_settings.get("webhook", {}).get("url"):
         return False
-    latest = {
-        change.space.id: receipt.proposal
-        for change, receipt in written
-        if receipt.proposal and not change.space.private
-    }
-    for space_id, proposal in latest.items():
-        jobs.enqueue(conn, view.org_id, "webhook", space_id, {"proposal": proposal}, space_id=space_id)
-    return bool(latest)
+    space_ids = {change.space.id for change, receipt in written if receipt.proposal and not change.space.private}
+    for space_id in sorted(space_ids):
+        jobs.enqueue(conn, view.org_id, "webhook", space_id, space_id=space_id)
+    return bool(space_ids)
+
+
+def _every_wording(conn: Connection, view: View, change: Change) -> list[str]:
+    """The conversation that a fact was learned from still says it as it was before any correction."""
+    earlier = revisions_of(conn, view, change.base.id) if change.base and change.kind == "fact" else []
+    contents = [change.content, *map(Content.of, earlier)]
+    return [each for content in contents for each in blocks.hashes(view, change.kind, content)]
 
 
 def _override(conn: Connection, view: View, change: Change, receipt: Receipt) -> None:

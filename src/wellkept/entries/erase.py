@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import Connection, and_, exists, select, text, true
 
 from wellkept.access import audit
 from wellkept.access.view import View
@@ -20,7 +20,7 @@ from wellkept.storage.jobs import Job, Later
 from wellkept.storage.schema import columns_named
 from wellkept.storage.schema.access import audit as audit_log
 from wellkept.storage.schema.access import spaces
-from wellkept.storage.schema.entries import entries, erasures, evidence, overrides, revisions
+from wellkept.storage.schema.entries import MAYBE_PUT_AWAY, entries, erasures, evidence, overrides, revisions
 from wellkept.storage.schema.jobs import jobs as job_rows
 from wellkept.types.errors import Forbidden
 from wellkept.types.ids import now
@@ -34,7 +34,7 @@ _OTHER_REFERENCES = (evidence.c.cited_id, overrides.c.shared_id, job_rows.c.subj
 
 def erase(caller: Caller, entry_id: str, version: int | None, space: str | None) -> Erasure:
     with caller.writing() as (conn, view):
-        if not view.is_person:
+        if not view.erases:
             read.find(conn, view, entry_id)
             raise Forbidden("Only a person can erase. Forget it instead, or ask your user.")
         row = read.ever_seen(conn, view, entry_id)
@@ -44,6 +44,8 @@ def erase(caller: Caller, entry_id: str, version: int | None, space: str | None)
         rows = [row, *folders.filed(conn, view, [row])]
         if blocked := retention.blocked(conn, view, rows):
             return Erasure("blocked", [], blocked)
+        twins, others = _put_away_twins(conn, view, row)
+        rows, copies = [*rows, *twins], [*copies, *others]
         erase_rows(conn, view, rows)
     finish_erasing(caller.core)
     return Erasure("erased", [each.id for each in rows], [], copies)
@@ -108,6 +110,40 @@ def finish_erasing(core: Core) -> None:
 def scrub_job(core: Core, job: Job) -> None:
     if not core.database.scrub(thorough=True):
         raise Later("Waiting for readers, to clear erased text from the store's log.", 2)
+
+
+def _put_away_twins(conn: Connection, view: View, row: Any) -> tuple[list[Any], list[str]]:
+    """Saving what was archived or forgotten makes a second entry, or a proposal, with the same text.
+
+    Returns those that go with this entry, and the ids of those that stay since they hold other text too.
+    """
+    if row.kind in HISTORY:
+        return [], []
+    of_org = select(revisions.c.digest).where(revisions.c.org_id == view.org_id)
+    own = set(conn.scalars(of_org.where(revisions.c.entry_id == row.id)))
+    put_away = (
+        select(*entries.c["id", "space_id", "kind", "status", "path_key", "conversation_id", "updated_at"])
+        .filter_by(org_id=view.org_id, space_id=row.space_id, kind=row.kind)
+        .where(text(MAYBE_PUT_AWAY), entries.c.status != "active", entries.c.id != row.id)
+        # The same text at another path is another note.
+        .where(true() if row.kind == "fact" else entries.c.path_key == row.path_key)
+    )
+    its = revisions.c.org_id == entries.c.org_id, revisions.c.entry_id == entries.c.id
+    alike = {
+        twin.id: twin
+        for some in chunks(list(own))
+        for twin in conn.execute(put_away.where(exists().where(*its, revisions.c.digest.in_(some))))
+    }
+    kept = {each.id for each in retention.blocked(conn, view, list(alike.values()))}
+    going, staying = [], []
+    for twin in alike.values():
+        holds_more = set(conn.scalars(of_org.where(revisions.c.entry_id == twin.id))) - own
+        may_go = twin.id not in kept and view.rank(row.space_id, twin.path_key) >= view.rank(row.space_id, row.path_key)
+        if may_go and not holds_more and not folders.filed(conn, view, [twin]):
+            going.append(twin)
+        else:
+            staying.append(twin.id)
+    return going, [twin.id for twin in read.by_ids(conn, view, staying, archived=True)]
 
 
 def _check_may_erase(view: View, row: Any, named: bool) -> None:

@@ -12,9 +12,9 @@ from wellkept.access.view import View
 from wellkept.entries import layers, notes, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, Override, identity_of
-from wellkept.entries.checks import check_size
+from wellkept.entries.checks import check_size, refused_item
 from wellkept.entries.write import Written, write
-from wellkept.types.errors import Conflict, Invalid
+from wellkept.types.errors import Conflict, Invalid, LimitExceeded, SecretFound
 from wellkept.types.inputs import FactInput
 from wellkept.types.records import Receipt
 
@@ -27,7 +27,13 @@ def save_many(caller: Caller, items: Sequence[FactInput], space: str | None = No
     """Atomic, with the result of saving each in turn."""
     rounds, slots = _in_rounds(items)
     first, *later = (partial(plan_saves, items=each, space=space) for each in rounds)
-    written = write(caller, first, *later)
+    try:
+        written = write(caller, first, *later)
+    except (Invalid, LimitExceeded, SecretFound) as refusal:
+        if len(items) == 1 or len(items) > (view := caller.view()).limits.batch:
+            raise
+        contents = (_with_labels(Content(item["text"], item.get("key")), item) for item in items)
+        raise refused_item(refusal, "fact", contents, view) from None
     receipts = _with_similar(caller, written) if len(items) <= _MOST_WITH_SIMILAR else written.receipts
     starts = [0]
     for each in rounds:

@@ -6,11 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from wellkept.access.sight import overridden
 from wellkept.access.spaces import Space
 from wellkept.access.view import View
 from wellkept.entries import read
 from wellkept.entries.change import Change, Content, Override, identity_of
 from wellkept.storage.schema.entries import overrides
+from wellkept.types.errors import Forbidden
 from wellkept.types.vocabulary import Action
 
 
@@ -35,6 +37,14 @@ def hiding(view: View, shared: Any, action: Action) -> Change:
 
 def is_overridden_here(conn: Connection, view: View, shared_id: str) -> bool:
     return conn.execute(_replacement(view, shared_id)).first() is not None
+
+
+def hidden(conn: Connection, view: View, limit: int) -> list[Any]:
+    """The facts that these layers hide without replacing them, newest first. An agent is not shown what was hidden."""
+    if view.agent_id is not None:
+        raise Forbidden("Only a person can see what is hidden. Ask your user.")
+    ids = conn.scalars(overridden(view).where(overrides.c.entry_id.is_(None))).all()
+    return sorted(read.by_ids(conn, view, list(set(ids)), archived=True), key=lambda row: row.id, reverse=True)[:limit]
 
 
 def shared_by_key(conn: Connection, view: View, target: Space, keys: Sequence[str]) -> dict[str, Any]:

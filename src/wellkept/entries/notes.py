@@ -13,11 +13,11 @@ from wellkept.access.view import View
 from wellkept.entries import frontmatter, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
-from wellkept.entries.checks import check_size
+from wellkept.entries.checks import check_size, refused_item
 from wellkept.entries.write import write, write_one
 from wellkept.storage.schema.entries import entries
 from wellkept.types import paths
-from wellkept.types.errors import Conflict, Invalid, NotFound
+from wellkept.types.errors import Conflict, Invalid, LimitExceeded, NotFound, SecretFound
 from wellkept.types.inputs import NoteInput
 from wellkept.types.records import Note, Receipt
 from wellkept.types.text import fold
@@ -27,10 +27,17 @@ _SUGGESTED_AMONG = 2_000
 
 
 def write_many(caller: Caller, items: Sequence[NoteInput]) -> list[Receipt]:
-    return write(caller, lambda conn, view: plan_writes(conn, view, items)).receipts
+    try:
+        return write(caller, lambda conn, view: plan_writes(conn, view, items)).receipts
+    except (LimitExceeded, SecretFound) as refusal:
+        if len(items) == 1:
+            raise
+        contents = (Content(item["text"], path=item["path"]) for item in items)
+        raise refused_item(refusal, "note", contents, caller.view()) from None
 
 
 def plan_writes(conn: Connection, view: View, items: Sequence[NoteInput]) -> list[Change]:
+    view.limits.check("batch", len(items))
     places = [view.locate(item["path"]) for item in items]
     identities = [_identity(space, inside) for space, inside, _ in places]
     if len(set(identities)) < len(identities):
@@ -123,10 +130,18 @@ def in_folder(conn: Connection, view: View, space: Space, folder: str) -> Sequen
 
 
 def not_found(conn: Connection, view: View, space: Space, path: str) -> NotFound:
+    # An agent often leaves out the `@slug/` of a shared note.
+    same_path = [_identity(view.spaces[space_id], path) for space_id in (space.id, *view.rights)]
+    held = read.by_identity(conn, view, same_path)
+    if row := next((held[identity] for identity in same_path if identity in held), None):
+        shown = view.show_path(row.space_id, row.path)
+        if row.space_id == space.id:
+            return NotFound(f"{shown} is a note, not a folder. Read it instead.")
+        return NotFound(f"There is no note or folder at {view.show_path(space.id, path)}. Did you mean {shown}?")
     listed = select(entries.c.path).where(*_notes_of(view, space), under("")).order_by(entries.c.path_key)
     near = [*conn.scalars(listed.where(under(paths.folder_key(paths.parent(path)))).limit(_SUGGESTED_AMONG))]
     near = near or [*conn.scalars(listed.limit(_SUGGESTED_AMONG))]
-    names = {fold(name): name for held in near for name in (held, paths.parent(held)) if abs(len(name) - len(path)) < 5}
+    names = {fold(name): name for each in near for name in (each, paths.parent(each)) if abs(len(name) - len(path)) < 5}
     close = difflib.get_close_matches(fold(path), names, n=1, cutoff=0.8)
     advice = (
         f"Did you mean {view.show_path(space.id, names[close[0]])}?" if close else "List the folder to see its notes."

@@ -20,6 +20,7 @@ from wellkept.types.results import Page
 from wellkept.types.text import fold
 
 Stamp = tuple[int, int]
+_MOST_WRITES_BEHIND = 1_000
 _PURPOSE_KEY = fold(paths.PURPOSE)
 
 
@@ -107,13 +108,22 @@ def _tree(conn: Connection, core: Core, view: View, space: Space, stamp: Stamp |
         return Folder(space, "")
     key = ("outline", view.org_id, openings)
     held: tuple[Stamp, Folder] | None = core.derived.get(key)
-    if held is None or held[0] != stamp:
-        visible = read.point_lookup(granted(view.org_id, openings) & (entries.c.status == "active") & under(""))
-        leaves = select(*entries.c[Leaf._fields]).filter_by(org_id=view.org_id, space_id=space.id, kind="note")
-        rows = sorted(map(Leaf._make, conn.execute(leaves.where(visible))), key=lambda leaf: leaf.path_key)
-        held = stamp, _grow(space, rows)
-        core.derived.put(key, held)
-    return held[1]
+    if held is not None and held[0] == stamp:
+        return held[1]
+    visible = granted(view.org_id, openings) & (entries.c.status == "active") & under("")
+    of_space = select(*entries.c[Leaf._fields]).filter_by(org_id=view.org_id, space_id=space.id)
+    # A new generation means that rows were deleted, which only reading them all again can show.
+    if held is not None and held[0][1] == stamp[1] and 0 < stamp[0] - held[0][0] <= _MOST_WRITES_BEHIND:
+        since = of_space.where(entries.c.seq > held[0][0], read.point_lookup(entries.c.kind == "note"))
+        changed = conn.execute(since.add_columns(visible.label("visible"))).all()
+        ids = {row.id for row in changed}
+        leaves = [leaf for folder in held[1].walk() for leaf in folder.notes if leaf.id not in ids]
+        leaves += [Leaf._make(row[:-1]) for row in changed if row.visible]
+    else:
+        leaves = list(map(Leaf._make, conn.execute(of_space.filter_by(kind="note").where(read.point_lookup(visible)))))
+    tree = _grow(space, sorted(leaves, key=lambda leaf: leaf.path_key))
+    core.derived.put(key, (stamp, tree))
+    return tree
 
 
 def _grow(space: Space, leaves: list[Leaf]) -> Folder:

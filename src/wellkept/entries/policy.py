@@ -68,7 +68,8 @@ def decide(view: View, change: Change, origin: Origin, source: Source | None, bl
         return Verdict.PROPOSE
     if not may_write or change.propose or change.kind == "claim" or change.space.settings.get("review"):
         return Verdict.PROPOSE
-    return Verdict.PROPOSE if block == "forgotten" and view.agent_id is not None else Verdict.APPLY
+    revives = change.base is not None and change.base.status == "forgotten" and not change.removes
+    return Verdict.PROPOSE if (block == "forgotten" or revives) and view.agent_id is not None else Verdict.APPLY
 
 
 def refusal(view: View, change: Change) -> Forbidden:

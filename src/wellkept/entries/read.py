@@ -1,5 +1,6 @@
 """Reads entries and revisions through the access predicate."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from wellkept.search.selection import Selection
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.access import principals
 from wellkept.storage.schema.entries import MAYBE_PUT_AWAY, entries, overrides, revisions
-from wellkept.types.errors import Conflict, NotFound
+from wellkept.types.errors import Conflict, Invalid, NotFound
 from wellkept.types.ids import now
 from wellkept.types.records import Entry, Revision, Source
 from wellkept.types.results import Page
@@ -111,6 +112,8 @@ def listing(
     conn: Connection, view: View, selection: Selection, cursor: str | None, limit: int, *, archived: bool = False
 ) -> Page[Entry]:
     """Newest first. With `archived`, only what is put away."""
+    if cursor and not re.fullmatch("[0-9a-f]{20}", cursor):
+        raise Invalid("This cursor is not from this listing. Pass the one that came with the last page.")
     # Each space and kind is read in index order, so a page costs the same however long the list is.
     kinds: dict[str, set[Kind]] = defaultdict(set)
     for opening in view.openings:

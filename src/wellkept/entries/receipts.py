@@ -5,6 +5,8 @@ from sqlalchemy import Connection
 from wellkept.access.view import View
 from wellkept.entries import frontmatter, read
 from wellkept.entries.change import Change
+from wellkept.types.errors import NotFound
+from wellkept.types.ids import now
 from wellkept.types.records import Outcome, Receipt, Status
 from wellkept.types.text import one_line
 from wellkept.types.vocabulary import Kind
@@ -33,7 +35,10 @@ def receipt_for(
         notices.append(f"This applies only in @{change.space.slug}. The shared fact is unchanged for everyone else.")
     elif outcome == "skipped":
         notices.append("This was forgotten or erased earlier, so it was not stored again.")
-    path = change.content.path
+    path, expires = change.content.path, change.content.expires
+    if status == "active" and expires is not None and expires <= now():
+        status = "expired"
+        notices.append("Its expiry has passed, so nothing will find it. Save it again with a later one.")
     return Receipt(
         id=entry_id,
         version=version,
@@ -50,8 +55,13 @@ def receipt_for(
 
 
 def look_up(conn: Connection, view: View, entry_id: str, version: int | None) -> Receipt:
-    entry = read.to_entry(view, read.find(conn, view, entry_id, archived=True))
-    changed = entry.id != entry_id or (version is not None and version != entry.version)
+    hidden = False
+    try:
+        entry = read.to_entry(view, read.find(conn, view, entry_id))  # The reader's own correction, if there is one.
+    except NotFound:
+        entry = read.to_entry(view, read.find(conn, view, entry_id, archived=True))
+        hidden = entry.status == "active"  # For everyone else.
+    changed = hidden or entry.id != entry_id or (version is not None and version != entry.version)
     return Receipt(
         id=entry.id,
         version=entry.version,
@@ -59,7 +69,7 @@ def look_up(conn: Connection, view: View, entry_id: str, version: int | None) ->
         statement=statement_of(entry.kind, entry.text),
         space=entry.space,
         audience=entry.audience,
-        status=entry.status,
+        status="archived" if hidden else entry.status,
         outcome="updated" if changed else "unchanged",
         path=entry.path,
         changed=changed,

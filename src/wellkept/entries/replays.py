@@ -8,7 +8,7 @@ from wellkept.access.sight import granted
 from wellkept.access.view import View
 from wellkept.entries.caller import Once
 from wellkept.entries.receipts import statement_of
-from wellkept.storage.schema.entries import entries, replays, revisions
+from wellkept.storage.schema.entries import entries, erasures, replays, revisions
 from wellkept.types.errors import Conflict
 from wellkept.types.ids import now
 from wellkept.types.records import Receipt
@@ -51,6 +51,7 @@ def _with_text(conn: Connection, view: View, receipt: Receipt) -> Receipt:
         )
     ).first()
     if row is None:
-        return receipt
+        erased = conn.execute(select(erasures).filter_by(org_id=view.org_id, entry_id=receipt.id)).first()
+        return replace(receipt, status="erased") if erased else receipt
     path = row.path and view.show_path(row.space_id, row.path)
     return replace(receipt, statement=statement_of(receipt.kind, row.text), path=path)

@@ -20,8 +20,8 @@ from wellkept.entries.receipts import receipt_for
 from wellkept.entries.write import write
 from wellkept.storage import jobs
 from wellkept.storage.schema.access import grants, principals, spaces
-from wellkept.storage.schema.entries import revisions
-from wellkept.types.errors import Conflict, Forbidden
+from wellkept.storage.schema.entries import entries, revisions
+from wellkept.types.errors import Conflict, Forbidden, NotFound
 from wellkept.types.ids import now
 from wellkept.types.proposals import Proposal
 from wellkept.types.records import Erasure, Receipt
@@ -54,6 +54,19 @@ def reject(caller: Caller, proposal_id: str, note: str | None) -> Proposal:
         turn_down(conn, view, row, note)
         cited = evidence.of_revisions(conn, view, [row.id])[row.id]
         return proposals.to_proposal(view, proposals.find(conn, view, row.id), cited)
+
+
+def was_only_proposed(caller: Caller, entry_id: str) -> bool:
+    """Whether this is the id in a proposal's receipt, of an entry that has never been active."""
+    with caller.reading() as (conn, view):
+        status = conn.scalar(select(entries.c.status).filter_by(org_id=view.org_id, id=entry_id))
+        if status != "proposed":
+            return False
+        try:
+            proposals.find(conn, view, entry_id)
+        except NotFound:
+            return False  # So that it is refused in the same words as an id that never existed.
+        return True
 
 
 def erase_proposal(caller: Caller, proposal_id: str) -> Erasure:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from wellkept.types.errors import SecretFound
 
 _PLACEHOLDER = re.compile(
-    r"^[$<{\[%(*•]|\.\.\.|…|xxx|\*\*\*|your[_ -]|[_-]here$|example|placeholder|changeme|redacted"
+    r"^[<{\[%(*•]|^\$(?:[{(]|(?-i:[A-Z_][A-Z\d_]*)$|[a-z_:]+$|\d$)"
+    r"|\.\.\.|…|xxx|\*\*\*|your[_ -]|[_-]here$|example|placeholder|changeme|redacted"
     r"|^(os|process|env|self|settings|config|secrets|request)[.\[]|^[\w.]+[(\[]|^(https?|op|vault)://|^~?/|^\./"
     r"|^(none|null|nil|true|false|string|str|required|optional|password|secret|token|unknown|n/a)$",
     re.IGNORECASE,
@@ -16,6 +17,13 @@ _NOT_A_SECRET = re.compile(
     r"\d+[- ]?(char\w*|digits?|days?|bits?|hours?|factor)\b.*|\d{4}-\d\d-\d\d.*"
     r"|(sha|aes|argon|pbkdf|base)-?\d\w*(-[a-z]+)?"
     r"|1password|[\w.+-]+@[\w-]+\.[a-z.]+|[A-Z]+(_[A-Z0-9]+)+"
+    r"|v\d+(\.\d+)+|\d\d?[/.]\d\d?[/.]\d{2,4}|\d\d?/\d{4}|[2m]fa-[a-z]+|[a-z-]+-(by|the|of|to|and|in|on)-[a-z-]+"
+)
+# What people say of a password, or where they keep it.
+_DESCRIPTION = re.compile(
+    r"[a-z-]*(ed|ive|ly|ing|ble|al|ic|ory|ent|less|wide|free|time|use|service|secure|strong|secret|written|hidden|set)"
+    r"|[a-z-]*(vault|manager|keychain|keeper|bitwarden|lastpass|keepass(xc)?|dashlane|policy|rules|field|page|bcrypt)"
+    r"|[a-z]+(_[a-z]+)+|[a-z_]+(\.[a-z_]+)+|varchar.*|secretstr"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -38,8 +46,26 @@ def _is_unlike_a_word(value: str) -> bool:
     return bool(re.search(r"[\d!@#$%^&*+=]|[a-z][A-Z].*[a-z][A-Z]|\w-\w+-\w+-\w", value))
 
 
+def _is_long_and_no_number(value: str) -> bool:
+    return len(value) >= (12 if value.isdigit() else 8) and _is_real(value)
+
+
+def _is_no_description(value: str) -> bool:
+    """For a word that stands alone after "password:", where even a plain one is most likely the password."""
+    if value.isdigit():
+        return len(value) >= 5
+    known = _DESCRIPTION.fullmatch(value.lower()) or _NOT_A_SECRET.fullmatch(value.lower())
+    return len(value) >= 8 and value.isascii() and _is_real(value) and not known
+
+
+def _is_generated(value: str) -> bool:
+    """Not words and a year joined by hyphens."""
+    return _is_random(value) and not all(part.isalpha() or part.isdigit() for part in re.split("[-_]", value))
+
+
 def _is_random(value: str) -> bool:
-    return len(value) >= 16 and _is_unlike_a_word(value) and any(c.isdigit() for c in value) and not value.isdigit()
+    long = len(value) >= (12 if value.isalnum() else 16)
+    return long and _is_unlike_a_word(value) and any(c.isdigit() for c in value) and not value.isdigit()
 
 
 def _is_random_and_no_uuid(value: str) -> bool:
@@ -56,15 +82,16 @@ class _Rule:
     check: Callable[[str], bool] = _is_real
 
 
-_PASSWORD = r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])pwd|(?<=_)pass|contraseña|mot de passe|密码)"
-_PASSWORD_HINTS = ("pass", "pwd", "contraseña", "密码")
+_ABROAD = ("contraseña", "mot de passe", "senha", "kennwort", "wachtwoord", "пароль", "密码", "パスワード", "비밀번호")
+_PASSWORD = rf"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])pwd?|(?<=_)pass|{'|'.join(_ABROAD)})"
+_PASSWORD_HINTS = ("pass", "pw", *_ABROAD)
 _KEY = r"(?:(?:api|access|secret|private|account|license|signing|encryption)[ _-]?key|secret|(?:access|auth|api|bot|refresh|session|bearer)[ _-]?token|(?<=_)token)"  # noqa: E501
 _KEY_HINTS = ("key", "secret", "token")
 _VALUE = r"""["'`“‘]?([^\s"'`”’,;]{3,256}?)(?=[.)]{0,2}(?:[\s"'`”’,;]|$))"""
 _ASSIGN = r"""["'*]{0,2}[ \t]{0,8}(?:=>?|[:：])\*{0,2}[ \t]{0,8}"""
 _IS = (
     r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?"
-    r"(?: (?:is|was|ist|es|est)(?: now| still)?:?| (?:set |changed |reset )?to|:) "
+    r"(?: (?:is|was|ist|es|est|è|é|-|–)(?: now| still)?:?|['’]s| (?:set |changed |reset )?to|:) "
 )
 
 _RULES = (
@@ -77,7 +104,7 @@ _RULES = (
     _Rule("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b", lambda _: True),
     _Rule("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255})"),
     _Rule("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20,255}"),
-    _Rule("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,3}[A-Za-z0-9_]{8}[\w-]{12,255}", _is_random),
+    _Rule("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,3}[A-Za-z0-9_]{8}[\w-]{12,255}", _is_generated),
     _Rule("a Stripe key", ("k_live_", "k_test_", "whsec_"), r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,255}"),
     _Rule("a Slack token", ("xox", "xapp-"), r"\b(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,255}"),
     _Rule("a Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/([A-Za-z0-9/]{24,255})"),
@@ -91,14 +118,31 @@ _RULES = (
     _Rule("a password in a URL", ("://",), r"://[^\s:/@]{0,128}:([^\s/@]{3,256})@"),
     _Rule(
         "an access token",
-        ("bearer ", "basic "),
-        r"(?i)(?:\bbearer|authorization: basic) ([\w.~+/=-]{16,2048})",
+        ("bearer ", "basic ", "token "),
+        r"(?i)(?:\bbearer|authorization: (?:basic|token)) ([\w.~+/=-]{16,2048})",
         _is_random,
     ),
     _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}={_VALUE}"),
     _Rule("a password", _PASSWORD_HINTS, rf"""(?i){_PASSWORD}(?:{_ASSIGN}|{_IS})["'“]([^"'”\n]{{4,256}})["'”]"""),
-    _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_ASSIGN}|{_IS}| |是){_VALUE}", _is_unlike_a_word),
-    _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}={_VALUE}", lambda value: len(value) >= 8 and _is_real(value)),
+    _Rule("a password", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_ASSIGN}|{_IS}| |是|は){_VALUE}", _is_unlike_a_word),
+    _Rule(
+        "a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_ASSIGN}([\w-]{{5,64}})[ \t\r]{{0,8}}$", _is_no_description
+    ),
+    _Rule(
+        "a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_IS}`?(\w{{2,32}}-\w{{2,32}})`?\.?\r?$", _is_no_description
+    ),
+    # In bold, in a table, in XML, and on the next line.
+    _Rule(
+        "a password",
+        _PASSWORD_HINTS,
+        rf"(?i){_PASSWORD}(?:(?:{_ASSIGN}|{_IS})\*\*| {{0,40}}\| {{0,40}}|>|:\r?\n[ \t]{{0,8}})([^\s*|<]{{6,256}})",
+        _is_unlike_a_word,
+    ),
+    _Rule("a password", ("password",), r"(?i)(?<!\S)(\S{6,64}) as (?:the|my|our|your) password\b", _is_unlike_a_word),
+    _Rule("a password", ("curl ",), r"""(?: -u| --user) ['"]?[\w.@-]{1,64}:([^\s'"]{3,256})""", _is_unlike_a_word),
+    _Rule("a Telegram token", (":aa",), r"\b\d{8,12}:AA[\w-]{30,40}"),
+    _Rule("a key or token", ("_key",), r"""_KEY ?[=:] ?["']?([A-Za-z0-9+/]{20,512})""", _is_random),
+    _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}={_VALUE}", _is_long_and_no_number),
     _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}(?:{_ASSIGN}|{_IS}){_VALUE}", _is_random),
     _Rule("a token", ("token",), rf"(?i)\btoken(?:{_ASSIGN}|{_IS}){_VALUE}", _is_random_and_no_uuid),
 )

@@ -12,8 +12,9 @@ from sqlalchemy import Connection, and_, func, select
 from wellkept.access.administration import configure_org, require_admin
 from wellkept.access.view import View
 from wellkept.entries.caller import Core
+from wellkept.entries.review import reviewers_of
 from wellkept.storage.jobs import Job
-from wellkept.storage.schema.access import grants, organizations, principals, spaces
+from wellkept.storage.schema.access import organizations, spaces
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.errors import Invalid, Unavailable
 from wellkept.types.ids import now
@@ -84,17 +85,14 @@ def _waiting(conn: Connection, job: Job) -> dict[str, Any]:
         .where(revisions.c.org_id == job.org_id, revisions.c.state == "pending", revisions.c.base_version.is_not(None))
         .where(entries.c.space_id == job.subject, revisions.c.confirmer_id.is_(None))
     )
-    reviewers = (
-        select(principals.c.label)
-        .join(grants, and_(grants.c.org_id == principals.c.org_id, grants.c.principal_id == principals.c.id))
-        .where(grants.c.org_id == job.org_id, grants.c.space_id == job.subject, ~principals.c.disabled)
-        .where(grants.c.role.in_(["reviewer", "manager"]))
-    )
+    # The proposal that caused the notice may have been decided since, while others still wait.
+    newest = conn.scalar(waiting.with_only_columns(func.max(revisions.c.id)))
+    reviewers = reviewers_of(conn, job.org_id, newest) if newest else []
     space = conn.execute(select(spaces).filter_by(org_id=job.org_id, id=job.subject)).one()
     return {
         "space": space.slug,
         "space_name": space.name,
-        "proposal": job.payload["proposal"],
+        "proposal": newest,
         "waiting": conn.scalar(waiting),
-        "reviewers": sorted({label or "owner" for label in conn.scalars(reviewers)}),
+        "reviewers": sorted(person.label or "owner" for person in reviewers),
     }

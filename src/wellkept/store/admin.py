@@ -32,7 +32,7 @@ from wellkept.types.governance import (
     RetentionRule,
     SpaceInfo,
 )
-from wellkept.types.inputs import Moment, PageSize
+from wellkept.types.inputs import Moment, PageSize, Until
 from wellkept.types.results import Page
 from wellkept.types.transfers import Transfer
 from wellkept.types.vocabulary import LearningMode, Preset, Role, Scope
@@ -228,7 +228,7 @@ class Admin(Namespace):
         target: str | None = None,
         run: str | None = None,
         since: Moment | None = None,
-        until: Moment | None = None,
+        until: Until | None = None,
         cursor: str | None = None,
         limit: PageSize = 100,
     ) -> Page[AuditEvent]:

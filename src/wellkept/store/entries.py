@@ -7,10 +7,10 @@ from pydantic import Field
 
 from wellkept.access.identity import identity_of
 from wellkept.context import compose
-from wellkept.entries import erase, facts, layers, lifecycle, read, receipts, sharing
+from wellkept.entries import erase, facts, layers, lifecycle, read, receipts, review, sharing
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
-from wellkept.types.inputs import Expiry, FactInput, Metadata, Moment, PageSize, Version
+from wellkept.types.inputs import Expiry, FactInput, Metadata, Moment, PageSize, Until, Version
 from wellkept.types.records import Context, Entry, Erasure, Hit, Identity, Receipt, Revision
 from wellkept.types.results import Page, Results
 from wellkept.types.vocabulary import Kind
@@ -79,7 +79,7 @@ class Entries(Namespace):
         tags: List[str] | None = None,
         where: Metadata | None = None,
         since: Moment | None = None,
-        until: Moment | None = None,
+        until: Until | None = None,
         archived: bool = False,
     ) -> Page[Entry]:
         """List entries, newest first. With `archived`, a person gets those that are put away instead."""
@@ -90,6 +90,12 @@ class Entries(Namespace):
             return read.listing(conn, view, selection, cursor, limit, archived=archived)
 
     @operation()
+    def hidden(self, limit: PageSize = 100) -> List[Entry]:
+        """List the shared facts that were archived or forgotten for you alone. `restore` shows one again."""
+        with self._caller.reading() as (conn, view):
+            return [read.to_entry(view, row) for row in layers.hidden(conn, view, limit)]
+
+    @operation()
     def search(
         self,
         query: str,
@@ -98,8 +104,8 @@ class Entries(Namespace):
         kinds: List[Kind] | None = None,
         space: str | None = None,
         since: Moment | None = None,
-        until: Moment | None = None,
-        as_of: Moment | None = None,
+        until: Until | None = None,
+        as_of: Until | None = None,
         tags: List[str] | None = None,
         where: Metadata | None = None,
         folder: str | None = None,
@@ -178,6 +184,8 @@ class Entries(Namespace):
     @operation(writes=True)
     def erase(self, id: str, version: Version | None = None, *, space: str | None = None) -> Erasure:
         """Delete an entry and every trace of its text, for good. Only people can."""
+        if review.was_only_proposed(self._caller, id):
+            return review.erase_proposal(self._caller, id)
         return erase.erase(self._caller, id, version, space)
 
     @operation()

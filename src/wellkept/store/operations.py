@@ -19,6 +19,8 @@ from wellkept.types.text import check_label, check_text
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 WIRE = ConfigDict(extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
+# JSON readers and writers give up not far beyond this, and one such entry would break every listing that held it.
+_DEEPEST = 64
 
 
 @dataclass
@@ -169,16 +171,18 @@ def _fingerprint(name: str, declared: Operation, arguments: dict[str, Any]) -> s
     return digest(plain)
 
 
-def _check_texts(value: Any, name: str) -> None:
+def _check_texts(value: Any, name: str, depth: int = 0) -> None:
     if isinstance(value, str):
         check_text(value, name)
+    elif depth > _DEEPEST:
+        raise Invalid(f"{name} is nested more than {_DEEPEST} deep. Flatten it.")
     elif isinstance(value, dict):
         for key, inner in value.items():
             _check_texts(key, name)
-            _check_texts(inner, name)
+            _check_texts(inner, name, depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            _check_texts(inner, name)
+            _check_texts(inner, name, depth + 1)
 
 
 def _explain(error: ValidationError) -> str:

@@ -13,14 +13,13 @@ from wellkept.types.documents import Document, Excerpt
 from wellkept.types.errors import Error, Invalid, NotFound
 from wellkept.types.ids import digest
 from wellkept.types.inputs import NoteInput
-from wellkept.types.records import Context, Hit, Identity, Listed, Note, Receipt
-from wellkept.types.results import Page, Results
+from wellkept.types.records import Context, Identity, Listed, Note, Receipt
+from wellkept.types.results import Page
 from wellkept.types.text import count_tokens, one_line
 from wellkept.types.vocabulary import PRIVATE_SPACES
 
 LARGEST_CONTEXT = 12_000
 _LISTED = 100
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ID = re.compile(r"[0-9a-f]{20}")
 _SPACE = re.compile(r"@([^/]+)/?")
 
@@ -32,13 +31,6 @@ def context(memory: Memory, arguments: Arguments) -> Context:
     spaces = f"Shared spaces: {names}." if names and identity.writes and budget >= 500 else ""
     block = memory.context(arguments.get("task"), budget - count_tokens(spaces and f"\n{spaces}"))
     return replace(block, text=f"{block.text or 'Nothing is remembered yet that bears on this.'}\n{spaces}".strip())
-
-
-def search(memory: Memory, arguments: Arguments) -> Results[Hit]:
-    # "Until the 5th" includes the 5th.
-    if _DAY.fullmatch(str(arguments.get("until"))):
-        arguments["until"] += "T23:59:59.999999"
-    return memory.search(**arguments)
 
 
 def save(memory: Memory, arguments: Arguments) -> list[Receipt]:

@@ -149,7 +149,7 @@ class Erasure:
     erased: list[str]
     blocked: list[Blocked]
     copies: list[str] = field(default_factory=list)
-    """Copies that were shared into other spaces. Each is an entry of its own, and stays."""
+    """Entries that hold the same text and stay: copies in other spaces, and archived ones that hold more besides."""
 
 
 @dataclass(frozen=True)
