@@ -1,3 +1,5 @@
+import shlex
+
 from playwright.sync_api import expect
 
 from tests.web.steps import answer, fill, follow, from_menu, press, row, shows, told
@@ -124,7 +126,7 @@ def test_wikilinks_lead_to_their_notes_and_back(page, me):
     shows(page, "Call them")
 
 
-def test_the_first_screen_connects_an_agent_and_imports_a_folder(page, me, tmp_path):
+def test_the_first_screen_imports_a_folder(page, me, tmp_path):
     vault = tmp_path / "vault"
     (vault / "clients").mkdir(parents=True)
     (vault / "clients" / "café.md").write_bytes("Ordering is on Mondays — always\r\n".encode("utf-16"))
@@ -132,9 +134,19 @@ def test_the_first_screen_connects_an_agent_and_imports_a_folder(page, me, tmp_p
     (vault / "photo.png").write_bytes(b"\x89PNG")
     page.goto("/")
     shows(page, "Welcome to Wellkept")
-    page.get_by_role("radio", name="Cursor").check()
-    shows(page, "wellkept connect cursor")
 
     page.get_by_label("Choose a folder").set_input_files(vault)
     shows(page, "1 added, 1 left out")
     assert me.notes.read("clients/café.md").text == "Ordering is on Mondays — always\r\n"
+
+
+def test_the_first_screen_gives_the_command_or_the_address_that_reaches_this_store(tab, page, served, store):
+    page.goto("/start")
+    if "://" not in store.location:
+        page.get_by_role("radio", name="Cursor").check()
+        shows(page, f"wellkept --store {shlex.quote(store.location)} connect cursor")
+
+    colleague = tab(user="ana")
+    colleague.goto("/start")
+    shows(colleague, f"{served.url}/mcp")
+    assert store.location not in colleague.content()

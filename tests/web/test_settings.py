@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import wellkept
+from tests.support import websites
 from tests.web.steps import answer, fill, follow, from_menu, press, row, shows, texts, told
 
 
@@ -122,3 +123,28 @@ def test_an_administrator_sets_learning_retention_and_the_memory_switch(page, me
     press(page, "Turn it off")
     shows(page, "Memory is turned off")
     assert not me.admin.configuration().memory
+
+
+def test_people_are_added_from_a_spreadsheet(page, me):
+    rows = "Email;Name;Role\r\nana@example.com;Ana Núñez;reader\r\nbo@example.com;Bo;chief\r\n".encode("utf-8-sig")
+    page.goto("/settings/people")
+    press(page, "Add from a file")
+    page.get_by_label("CSV file").set_input_files({"name": "staff.csv", "mimeType": "text/csv", "buffer": rows})
+    answer(page, {}, "Add them")
+    shows(page, "1 added, 1 left out")
+    assert [person.name for person in me.admin.people()] == ["Ana Núñez"]
+
+
+def test_a_failed_job_shows_its_reason_and_is_tried_again(page, store, me, monkeypatch):
+    with websites.Site(monkeypatch) as site:
+        me.website.learn("orvane.example", autonomy="full")
+        store.wait()
+        (failed,) = me.admin.jobs(state="failed")
+        page.goto("/settings/jobs?failed=1")
+        expect(row(page, "Reading your website")).to_contain_text(failed.error)
+
+        site.pages["/"] = websites.page("Orvane builds cold stores for dairies.")
+        press(page, "Try again")
+        told(page, "tried again")
+        store.wait()
+    assert me.website.status().last.run.state == "done"

@@ -18,7 +18,7 @@ def demo(
     port: Annotated[int, typer.Option(help="With --serve: the port. By default, any that is free.")] = 0,
 ) -> None:
     """See Wellkept work, in a temporary store."""
-    with tempfile.TemporaryDirectory() as folder, wellkept.open(Path(folder, "demo.db")) as store:
+    with tempfile.TemporaryDirectory() as folder, wellkept.open(Path(folder, "demo.db"), demo=True) as store:
         print("Loading the encoder. The first run downloads it (23 MB).")
         store.core.searcher.encoder.ready(patient=True)
         if serve:

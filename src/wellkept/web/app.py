@@ -19,7 +19,7 @@ from wellkept.access.actor import Actor
 from wellkept.store.store import Store
 from wellkept.types.errors import Error, Forbidden, Invalid
 from wellkept.web import protection, screens
-from wellkept.web.visit import Screen, Visit, problem
+from wellkept.web.visit import Screen, Site, Visit, problem
 
 SignedIn = Callable[[Request], Actor | None]
 
@@ -43,13 +43,15 @@ def error_page(request: Request, error: Error) -> Response:
 
 
 def _endpoint(screen: Screen, store: Store, signed_in: SignedIn) -> Callable[[Request], Awaitable[Response]]:
+    site = Site(store.location, demo=bool(store.core.settings.get("demo")))
+
     async def answer(request: Request) -> Response:
         actor = await run_in_threadpool(signed_in, request)
         if actor is None:
             return _to_sign_in(request)
         form = await _form(request) if request.method == "POST" else FormData()
         try:
-            return await run_in_threadpool(lambda: screen(Visit(request, form, store.bind(actor), actor)))
+            return await run_in_threadpool(lambda: screen(Visit(request, form, store.bind(actor), actor, site)))
         finally:
             await form.close()
 

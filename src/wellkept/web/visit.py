@@ -31,12 +31,19 @@ _RANKS = get_args(Role)
 _STATUSES = {"not_found": 404, "forbidden": 403, "conflict": 409, "limit_exceeded": 413, "unavailable": 503}
 
 
+@dataclass(frozen=True)
+class Site:
+    store: str
+    demo: bool
+
+
 @dataclass
 class Visit:
     request: Request
     form: FormData
     memory: Memory
     actor: Actor
+    site: Site
 
     @cached_property
     def me(self) -> Identity:

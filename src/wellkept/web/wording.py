@@ -110,6 +110,15 @@ def who(change: Authored, me: str | None) -> str:
     return person or "your application"
 
 
+def is_worker(agent: str) -> bool:
+    """Whether this is the label that a space's learning worker writes under."""
+    return re.fullmatch(r"learning-[0-9a-f]{14}", agent) is not None
+
+
+def agent_name(agent: str) -> str:
+    return "A learning worker" if is_worker(agent) else agent
+
+
 def audience(space: SpaceAccess | SpaceInfo) -> str:
     general = {
         "personal": "Only you",

@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from wellkept.types.errors import Forbidden, LimitExceeded, NotFound
+from wellkept.web.agents import known_agents
 from wellkept.web.visit import Screens, Visit
 
 screens = Screens()
@@ -12,7 +13,7 @@ _BUDGET = 4_000
 
 @screens.get("/preview")
 def preview(visit: Visit) -> Response:
-    agents, budget = _known_agents(visit), visit.number("budget") or _BUDGET
+    agents, budget = known_agents(visit), visit.number("budget") or _BUDGET
     agent = visit.text("agent") or next(iter(agents), None)
     if agent is None:
         return visit.page("preview.html", agent=None)
@@ -23,11 +24,3 @@ def preview(visit: Visit) -> Response:
         return visit.page("preview.html", context=None, refusal=refusal, **values)
     entries = visit.memory.get_many([included.id for included in context.included])
     return visit.page("preview.html", context=context, entries={entry.id: entry for entry in entries}, **values)
-
-
-def _known_agents(visit: Visit) -> list[str]:
-    if visit.me.admin:
-        return [each.agent for each in visit.memory.admin.agents() if not each.disabled]
-    memory = visit.memory
-    met = (memory.tokens.list(), memory.runs.list(limit=25), memory.conversations.list(limit=25), memory.list(limit=25))
-    return sorted({each.agent for listed in met for each in listed if each.agent})

@@ -4,6 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from wellkept.web.agents import known_agents
 from wellkept.web.visit import PAGE_SIZE, Screens, Visit
 
 screens = Screens()
@@ -13,7 +14,9 @@ screens = Screens()
 def listing(visit: Visit) -> Response:
     runs, cursor, saw = visit.memory.runs, visit.optional("cursor"), visit.optional("saw")
     found = runs.saw(saw, cursor=cursor, limit=PAGE_SIZE) if saw else runs.list(cursor=cursor, limit=PAGE_SIZE)
-    return visit.page("runs/list.html", runs=found, saw=saw and visit.memory.get(saw, archived=True))
+    return visit.page(
+        "runs/list.html", runs=found, agents=known_agents(visit), saw=saw and visit.memory.get(saw, archived=True)
+    )
 
 
 @screens.get("/runs/written")

@@ -148,6 +148,7 @@ document.addEventListener("change", ({ target }) => {
 
 document.addEventListener("click", async ({ target }) => {
   for (const menu of all("details.menu[open]")) if (!menu.querySelector("summary").contains(target)) menu.open = false;
+  if (!target.closest("#floating")) document.querySelector("#floating > .danger")?.remove();
   const button = target.closest("button");
   if (!button) return;
   const { open, close, copy, dismiss } = button.dataset;
@@ -182,6 +183,9 @@ document.addEventListener("keydown", (event) => {
     target.closest(".when-edit")?.querySelector("[data-toggle]").click();
   }
 });
+
+// Closing a dialog that has given its answer is the same as following that answer's way out.
+document.addEventListener("close", ({ target }) => target.querySelector(".replacing a")?.click(), true);
 
 addEventListener("pageshow", ({ persisted }) => persisted && !unsaved && location.reload());
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
