@@ -251,6 +251,18 @@ def test_a_new_value_for_a_corrected_fact_is_only_proposed(store, site):
     assert research(store).findings[0].outcome == "proposed" and "80" in store.owner().get(first.fact).text
 
 
+def test_a_model_replaces_an_earlier_finding_and_a_later_correction_of_it_stands(model_store, server, site):
+    owner, moved = ready(model_store), "Orvane builds cold stores for breweries only."
+    server.script({"facts": [found(BUILDS)]}, when='"facts"')
+    (first,) = research(model_store).findings
+    site.pages["/"] = page(moved)
+    server.script({"facts": [found(moved, replaces="k1")]}, {"facts": [found(moved)]}, when='"facts"')
+    assert research(model_store).findings[0].fact == first.fact and owner.get(first.fact).text == moved
+    owner.correct(first.fact, "Orvane builds saunas.", space="workspace")
+    assert research(model_store).findings[0].outcome == "corrected"
+    assert list(shared_facts(model_store)) == ["Orvane builds saunas."]
+
+
 def test_a_report_cites_what_a_person_had_saved_already(store):
     saved = store.owner().save(BUILDS, space="workspace")
     assert ("known", saved.id) in [(finding.outcome, finding.fact) for finding in research(store).findings]

@@ -1,9 +1,10 @@
 """The common course of a study: find statements, then publish them and write the report in one transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from wellkept.access import audit
 from wellkept.access.view import View
@@ -97,15 +98,29 @@ def publish(
 
 def _settled(conn: Connection, view: View, statements: Sequence[Statement]) -> dict[str, Outcome]:
     """By text, those whose very quote was published before. Whoever has corrected one since is not asked again."""
-    wanted = {identity_of("fact", view.home.id, Content("", each.key)) or "": each for each in statements}
     found = {}
-    for identity, holder in read.by_identity(conn, view, list(wanted)).items():
-        statement, current = wanted[identity], holder.origin == "learning"
-        versions = [holder] if current else read.revisions_of(conn, view, holder.id)
+    for statement, holder in _holders(conn, view, statements):
+        versions = [holder] if holder.origin == "learning" else read.revisions_of(conn, view, holder.id)
         learned = [each for each in versions if each.origin == "learning"]
         if quoting := [each.text for each in learned if (each.details or {}).get("quote") == statement.quote]:
             found[statement.text] = holder.id, "known" if holder.text in quoting else "corrected"
     return found
+
+
+def _holders(conn: Connection, view: View, statements: Sequence[Statement]) -> Iterator[tuple[Statement, Any]]:
+    """The fact under each statement's key, and any that it replaced in an earlier run, which kept another key."""
+    keyed = {identity_of("fact", view.home.id, Content("", each.key)) or "": each for each in statements}
+    for identity, holder in read.by_identity(conn, view, list(keyed)).items():
+        yield keyed[identity], holder
+    quoted = {each.quote: each for each in statements}
+    earlier = select(*study_findings.c["entry_id", "quote"]).filter_by(org_id=view.org_id, space_id=view.home.id)
+    cited = conn.execute(earlier.where(study_findings.c.quote.in_(list(quoted))).distinct()).all()
+    holders = {row.id: row for row in read.by_ids(conn, view, [entry_id for entry_id, _ in cited])}
+    for entry_id, quote in cited:
+        # Another company's page may have the same sentence.
+        site = (quoted[quote].key or "").rpartition("/")[0] + "/"
+        if entry_id in holders and (holders[entry_id].key or "").startswith(site):
+            yield quoted[quote], holders[entry_id]
 
 
 def _outcomes(

@@ -27,7 +27,7 @@ def render(report: Report) -> bytes:
         for _ in range(_MOST_SPELLED_OUT + 1):
             try:
                 # PDF/A refuses a character that no font has, where plain PDF would draw a box.
-                return typst.compile(template, root=empty, sys_inputs={"report": data}, pdf_standards="a-2b")
+                return typst.compile(template, root=empty, sys_inputs={"report": data}, pdf_standards=["a-2b"])
             except typst.TypstError as error:
                 found = _NO_GLYPH.search(str(error))
                 if not found or found[1].isascii() or found[1] not in data:
