@@ -94,6 +94,14 @@ def test_a_reader_changes_a_shared_fact_only_for_themselves(tab, store, me):
     assert (texts(ana), texts(me)) == (["Orvane pays in 30 days"], ["Orvane pays in 45 days"])
 
 
+def test_a_shared_fact_that_an_agent_hid_is_found_in_the_archive(page, me, claude):
+    claude.forget(me.save("Orvane pays in 45 days", space="workspace").id)
+    page.goto("/archive")
+    press(row(page, "45 days"), "Show it again")
+    told(page, "Restored")
+    assert texts(claude) == ["Orvane pays in 45 days"]
+
+
 def test_a_receipt_shows_the_current_memory_and_offers_change_and_forget(page, me, claude):
     saved = claude.save("Orvane pays in 45 days")
     page.goto(f"/receipts/{saved.id}?version={saved.version}")

@@ -1,10 +1,13 @@
 """Stored text stays text, and nobody acts in a person's name or sees what isn't theirs."""
 
 import re
+from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 from tests.web.steps import texts
+from wellkept.web import screens as screen_modules
 
 MARKUP = """<script>window.ran = 1</script><img src="/loaded" onerror="window.ran = 1"> "'><b id=injected>"""
 MARKDOWN = (
@@ -128,3 +131,19 @@ def test_odd_addresses_are_refused_and_never_crash(served, me, value):
     ]
     for address in [*screens, f"/receipts/{note.id}", f"/documents/{document.id}", f"/entries/{note.id}/versions"]:
         assert client.get(f"{address}?{query}").status_code < 500, address
+
+
+@pytest.mark.parametrize("value", ["", "x", "9" * 14, "\x00"])
+def test_no_form_crashes_whatever_its_fields_hold(served, me, value):
+    client = served.browser()
+    source = "".join(file.read_text() for file in Path(screen_modules.__file__).parent.glob("*.py"))
+    fields = set(re.findall(r'visit\.(?:text|optional|number|checked|choice|day|files)\("(\w+)"', source))
+    # A website is left blank, so that nothing is ever looked up.
+    form = dict.fromkeys(fields - {"website", "url"}, value) | {"csrf": token_of(client)}
+    posts = [route.path for route in served.app.routes if getattr(route, "methods", None) == {"POST"}]
+    posts = [path for path in posts if f'screens.post("{path}")' in source]
+    assert len(posts) > 50
+    for path in posts:
+        target = me.notes.write(f"{uuid4()}.md", "A note").id if "{id}" in path else ""
+        assert client.post(path.replace("{id}", target), data=form).status_code < 500, path
+        me.admin.configure_space("workspace", memory=True)

@@ -13,7 +13,7 @@ screens = Screens()
 def listing(visit: Visit) -> Response:
     kinds, cursor = sorted(KNOWLEDGE | BEHAVIOUR), visit.optional("cursor")
     entries = visit.memory.list(kinds=kinds, archived=True, cursor=cursor, limit=PAGE_SIZE)
-    return visit.page("archive.html", entries=entries)
+    return visit.page("archive.html", entries=entries, hidden=[] if cursor else visit.memory.hidden())
 
 
 @screens.post("/archive/restore")
