@@ -217,3 +217,13 @@ def test_the_commands_import_and_export(location, folder, tmp_path):
     assert run_json(location, "import", folder, env=quick)["created"] == 1
     assert b"1 created" in run(location, "export", tmp_path / "out", env=quick).stdout
     assert files_in(tmp_path / "out") == files_in(folder)
+
+
+def test_a_name_too_long_for_a_file_is_shortened_and_its_note_still_exported(keyword_store, tmp_path):
+    me, long = keyword_store.owner(), "仓" * 100
+    me.notes.write_many({f"{long}/{long}一.md": "One", f"{long}/{long}二.md": "Two"})
+    report = me.notes.export_folder(tmp_path / "out")
+    assert (len(report.renamed), report.skipped) == (2, [])
+    assert sorted((tmp_path / "out" / file).read_text() for file in report.renamed.values()) == ["One", "Two"]
+    assert me.notes.export_folder(tmp_path / "out").unchanged == 2
+    assert me.notes.import_folder(tmp_path / "out").created == 0

@@ -55,6 +55,7 @@ def resolve(conn: Connection, actor: Actor, policy: Mapping[str, Rights] | None 
         person_id=who.person.id if who.person else None,
         person_name=who.person.name if who.person else None,
         agent_id=who.agent.id if who.agent else None,
+        preset=preset,
         admin=who.person is not None and who.person.standing == "admin" and who.agent is None,
         memory_on=memory_on,
         organization=who.organization,

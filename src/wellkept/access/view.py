@@ -12,7 +12,7 @@ from wellkept.types import paths
 from wellkept.types.errors import NotFound
 from wellkept.types.limits import Limits
 from wellkept.types.text import one_line
-from wellkept.types.vocabulary import Kind
+from wellkept.types.vocabulary import Kind, Preset
 
 Value = TypeVar("Value")
 
@@ -53,6 +53,8 @@ class View:
     person_id: str | None
     person_name: str | None
     agent_id: str | None
+    preset: Preset | None
+    """The kind of agent."""
     admin: bool
     memory_on: bool
     organization: Space

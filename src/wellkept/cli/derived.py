@@ -49,7 +49,9 @@ def command(name: str, declared: Operation) -> Callable[..., None]:
     def run(ctx: typer.Context, as_json: bool, **given: Any) -> None:
         session = Session.of(ctx)
         arguments = {key: readers[key](value) for key, value in given.items() if value is not None}
-        session.show(attrgetter(name)(session.memory())(**arguments), as_json)
+        result = attrgetter(name)(session.memory())(**arguments)
+        found_nothing = result is None and not (declared.writes or as_json or session.json)
+        session.show([] if found_nothing else result, as_json)
         if declared.writes:
             session.finish()
 

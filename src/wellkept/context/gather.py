@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, false, func, or_, select, true
 
-from wellkept.access.sight import sees
+from wellkept.access.sight import Clause, sees
 from wellkept.access.view import View
 from wellkept.context import items
 from wellkept.context.items import Item
 from wellkept.entries import outline, read, skills
 from wellkept.entries.caller import Core
+from wellkept.storage.schema.conversations import conversations
 from wellkept.storage.schema.entries import entries
 from wellkept.types.ids import now
 from wellkept.types.vocabulary import Kind
@@ -58,6 +59,7 @@ def _standing(conn: Connection, core: Core, view: View, space_ids: list[str]) ->
     listed = [row for row in skills.in_use(skills.catalogue(conn, view)).values() if row.space_id or has_tools]
     # A summary's time is that of its last message, which an import or a rebuild doesn't change.
     newest = select(entries.c.id).where(*of("summary")).order_by(func.coalesce(*entries.c["at", "updated_at"]).desc())
+    newest = newest.where(_carried_here(view))
     summaries = read.by_ids(conn, view, conn.scalars(newest.limit(_SUMMARIES)).all())
     summaries.sort(key=lambda row: row.at or row.updated_at, reverse=True)
     return Standing(
@@ -70,3 +72,17 @@ def _standing(conn: Connection, core: Core, view: View, space_ids: list[str]) ->
         {},
         min((row.expires for row in (*profile, *instructions, *listed, *summaries) if row.expires), default=None),
     )
+
+
+def _carried_here(view: View) -> Clause:
+    """A prompt block goes to a model, so it holds fewer summaries than its handle may read.
+
+    A person reads all their sessions, and a handle with no session label reads every chat that it recorded.
+    """
+    actor, columns = view.actor, conversations.c
+    if view.agent_id is not None and actor.agent_access != "session":
+        return true()
+    follows = columns.scope == "user" if actor.scope == "user" and view.memory_on else false()
+    here = false() if actor.session is None else func.coalesce(columns.session, columns.label) == actor.session
+    carried = select(columns.id).filter_by(org_id=view.org_id, space_id=view.history.id).where(or_(follows, here))
+    return entries.c.conversation_id.in_(carried)

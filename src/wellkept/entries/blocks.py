@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from wellkept.access.view import View
 from wellkept.entries.change import Content
@@ -13,6 +13,7 @@ from wellkept.types.text import fold
 from wellkept.types.vocabulary import Kind
 
 _WORDS = re.compile(r"\w+")
+_ANY = select(blocks.c.hash).filter_by(org_id=bindparam("org"), space_id=bindparam("space")).limit(1)
 
 
 def hashes(view: View, kind: Kind, content: Content) -> list[str]:
@@ -33,10 +34,7 @@ def imported_message(view: View, source_ref: str, ref: str) -> str:
 
 
 def any_in(conn: Connection, view: View, space_id: str) -> bool:
-    return (
-        conn.execute(select(blocks.c.hash).filter_by(org_id=view.org_id, space_id=space_id).limit(1)).first()
-        is not None
-    )
+    return conn.execute(_ANY, {"org": view.org_id, "space": space_id}).first() is not None
 
 
 def among(conn: Connection, view: View, space_id: str, wanted: Iterable[str]) -> dict[str, str]:

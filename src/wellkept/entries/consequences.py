@@ -5,10 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from wellkept.access.sight import sees
+from wellkept.access.spaces import Space
 from wellkept.access.view import View
 from wellkept.entries import blocks, claim_upkeep, link_upkeep, summary_upkeep
 from wellkept.entries.change import Change, Content
-from wellkept.entries.read import CURRENT_REVISION, revisions_of
+from wellkept.entries.read import CURRENT_REVISION, point_lookup, revisions_of
 from wellkept.storage import jobs
 from wellkept.storage.schema.entries import entries, overrides, revisions
 from wellkept.types.records import Receipt
@@ -25,8 +27,8 @@ def after_applying(conn: Connection, view: View, written: Sequence[tuple[Change,
             # Forgetting one's own correction must not bring back the fact that it corrected.
             mine = overrides.update().filter_by(org_id=view.org_id, space_id=change.space.id, entry_id=receipt.id)
             conn.execute(mine.values(entry_id=None))
-    for space_id in {change.space.id for change, _ in applied if change.kind == "instruction" and not change.removes}:
-        _check_instructions_fit(conn, view, space_id)
+    for space in {change.space for change, _ in applied if _lengthens_instructions(change)}:
+        view.limits.check("instructions", length_of_instructions(conn, view, space))
     queued = [upkeep.after_applying(conn, view, applied) for upkeep in (link_upkeep, summary_upkeep)]
     return _tell_reviewers(conn, view, written) or any(queued)
 
@@ -63,11 +65,20 @@ def _override(conn: Connection, view: View, change: Change, receipt: Receipt) ->
         conn.execute(overrides.insert(), key | replacement | {"shared_version": change.overrides.shared_version})
 
 
-def _check_instructions_fit(conn: Connection, view: View, space_id: str) -> None:
+def _lengthens_instructions(change: Change) -> bool:
+    """Shortening one must work even where others' additions have taken the total past the limit."""
+    before = change.base.content.text if change.base and change.base.status == "active" else ""
+    return change.kind == "instruction" and not change.removes and len(change.content.text) > len(before)
+
+
+def length_of_instructions(conn: Connection, view: View, space: Space, but: str = "") -> int:
+    """Of those that reach an agent together with this space's own. They all go into one prompt block."""
+    together = {space.id, view.workspace.id, view.organization.id, *(view.rights if space.private else ())}
     total = (
         select(func.coalesce(func.sum(func.length(revisions.c.text)), 0))
         .join_from(entries, revisions, CURRENT_REVISION)
-        .where(entries.c.org_id == view.org_id, entries.c.space_id == space_id)
+        .where(entries.c.org_id == view.org_id, entries.c.space_id.in_(together), entries.c.id != but)
         .where(entries.c.kind == "instruction", entries.c.status == "active")
+        .where(point_lookup((entries.c.space_id == space.id) | sees(view)))
     )
-    view.limits.check("instructions", conn.execute(total).scalar_one())
+    return int(conn.execute(total).scalar_one())

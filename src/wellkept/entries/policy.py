@@ -48,6 +48,8 @@ def decide(view: View, change: Change, origin: Origin, source: Source | None, bl
             raise Forbidden("A conversation is changed only by whoever recorded it.")
         return Verdict.APPLY
 
+    if view.preset == "read-only" and origin != "learning":
+        raise Forbidden("This agent only reads, so it can neither save nor propose. Tell your user instead.")
     if change.kind == "profile" and change.space != view.organization:
         raise Invalid("The profile belongs to the whole organization, and reaches every space already.")
 

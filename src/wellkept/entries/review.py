@@ -41,6 +41,8 @@ def approve(caller: Caller, proposal_id: str, digest: str, note: str | None) -> 
     def settle(conn: Connection, view: View, receipts: list[Receipt]) -> None:
         # A rejection always leaves a note. So this finds one that came between the plan and its commit.
         undecided = _update(view, [row.id]).where(revisions.c.review_note.is_(None))
+        if row.parent_id is not None and receipts[0].path is None:  # Its note was never approved.
+            undecided = undecided.values(path=None, parent_id=None)
         if not conn.execute(undecided.values(review_note=note or "")).rowcount:
             raise Conflict("This proposal was rejected or erased a moment ago, so nothing was changed.")
 
@@ -107,7 +109,14 @@ def plan_approval(conn: Connection, view: View, row: Any) -> list[Change]:
         raise _not_a_reviewer(row)
     if obstacle := validation.obstacle(conn, view, row):
         raise Conflict(f"{obstacle} Nothing was changed. Reject this proposal, and ask for a new one.")
-    return [_applying(conn, view, each) for each in (row, *validation.going_with(conn, view, row))]
+    change, *others = (_applying(conn, view, each) for each in (row, *validation.going_with(conn, view, row)))
+    if (note := validation.proposed_note(conn, view, row)) is None:
+        return [change, *others]
+    # Learning's topic note is only a heading, so it comes with its first fact. Without it, the fact is kept unfiled.
+    waits = note.state == "pending" and note.origin == "learning"
+    if waits and _may_apply(view, note) and not validation.obstacle(conn, view, note):
+        return [change, _applying(conn, view, note)]
+    return [replace(change, content=replace(change.content, path=None, parent_id=None))]
 
 
 def may_approve_own(view: View, row: Any) -> bool:

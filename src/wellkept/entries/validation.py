@@ -12,6 +12,7 @@ from wellkept.entries import evidence, folders, notes, overlaps, proposals, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, named_by_text
 from wellkept.entries.checks import checked
+from wellkept.entries.consequences import length_of_instructions
 from wellkept.entries.policy import OUTSIDE_SOURCES
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
@@ -72,6 +73,14 @@ def going_with(conn: Connection, view: View, row: Any) -> list[Any]:
     return [fact for some in chunks(ids) for fact in conn.execute(together.where(revisions.c.entry_id.in_(some)))]
 
 
+def proposed_note(conn: Connection, view: View, row: Any) -> Any:
+    """The proposal for the note that this fact is filed under, if that note has never been active."""
+    if row.parent_id is None:
+        return None
+    note = entries.c.org_id == view.org_id, entries.c.id == row.parent_id, entries.c.status == "proposed"
+    return conn.execute(proposals.ROWS.where(*note)).first()
+
+
 def obstacle(conn: Connection, view: View, row: Any) -> str | None:
     """What has changed under a pending proposal, if anything has."""
     if row.base_version != row.entry_version:
@@ -81,15 +90,16 @@ def obstacle(conn: Connection, view: View, row: Any) -> str | None:
     if row.kind == "note" and row.action != "save":
         going = going_with(conn, view, row)
         note = read.ever_seen(conn, view, row.entry_id)
-        filed = [] if row.action == "restore" else folders.filed(conn, view, [note], "active")
-        if {fact.id for fact in filed} - {fact.entry_id for fact in going} or any(
+        facts = [] if row.action == "restore" else folders.filed(conn, view, [note], "active")
+        if {fact.id for fact in facts} - {fact.entry_id for fact in going} or any(
             fact.base_version != fact.entry_version for fact in going
         ):
             return "The facts filed under this note have changed since this was proposed."
     if row.action in REMOVALS:
         return None
     change = _as_change(row)
-    if row.parent_id is not None and [note.path for note in read.by_ids(conn, view, [row.parent_id])] != [row.path]:
+    filed = row.parent_id is not None and proposed_note(conn, view, row) is None
+    if filed and [note.path for note in read.by_ids(conn, view, [row.parent_id])] != [row.path]:
         return "The note that this is filed under has been moved or archived."
     holder = conn.scalar(select(entries.c.id).filter_by(org_id=view.org_id, identity=change.identity))
     if holder not in (None, row.entry_id) and not (row.base_version and named_by_text(row.kind, change.content)):
@@ -110,7 +120,8 @@ def _checks(conn: Connection, view: View, row: Any, holding: Sequence[bool]) -> 
     try:
         remarks = checked(_as_change(row), view.limits).notices
         if row.kind == "instruction" and row.action not in REMOVALS:
-            view.limits.check("instructions", len(row.text) + _other_instructions(conn, view, row))
+            others = length_of_instructions(conn, view, proposals.space_of(row), but=row.entry_id)
+            view.limits.check("instructions", len(row.text) + others)
         yield Check("content", "passed", f"It is a valid {row.kind}, within the limits, and holds no secret.")
         yield from (Check("format", "warning", remark) for remark in remarks)
     except Error as error:
@@ -123,12 +134,6 @@ def _checks(conn: Connection, view: View, row: Any, holding: Sequence[bool]) -> 
         yield Check("evidence", "warning", "It cites no evidence.")
     if row.kind in BEHAVIOUR and row.source_kind in OUTSIDE_SOURCES:
         yield Check("source", "warning", "It comes from a website or a document, which anyone may have written.")
-
-
-def _other_instructions(conn: Connection, view: View, row: Any) -> int:
-    active = read.ENTRIES.where(entries.c.org_id == view.org_id, entries.c.space_id == row.space_id)
-    active = active.where(entries.c.kind == "instruction", entries.c.status == "active")
-    return sum(len(other.text) for other in conn.execute(active) if other.id != row.entry_id)
 
 
 def _parts(kind: str, content: Content | None) -> dict[str, str]:

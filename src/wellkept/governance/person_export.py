@@ -11,9 +11,10 @@ from wellkept.entries import read
 from wellkept.governance import audit_log, people
 from wellkept.governance.structure import SHARED, grants_where
 from wellkept.storage.schema.access import audit, grants, principals, spaces
+from wellkept.storage.schema.company import study_inputs
 from wellkept.storage.schema.conversations import conversations
 from wellkept.storage.schema.entries import entries, revisions
-from wellkept.types.governance import ExportedEntry, PersonExport
+from wellkept.types.governance import ExportedEntry, PersonExport, Supplied
 
 
 def export_person(conn: Connection, view: View, user: str | None) -> PersonExport:
@@ -48,10 +49,12 @@ def export_person(conn: Connection, view: View, user: str | None) -> PersonExpor
             )
         )
     total = conn.execute(theirs.with_only_columns(func.count(entries.c.id.distinct()))).scalar_one()
+    supplied = select(study_inputs).filter_by(org_id=view.org_id, person_id=person.id).order_by(study_inputs.c.id)
     return PersonExport(
         people.to_person(person),
         grants_where(conn, view, grants.c.principal_id == person.id),
         exported,
         audit_log.events(conn, view, audit.c.person_id == person.id),
         total - len(exported),
+        [Supplied(row.name, row.text) for row in conn.execute(supplied)] if whole else [],
     )

@@ -13,6 +13,9 @@ from wellkept.types.ids import digest
 from wellkept.types.text import fold
 from wellkept.types.transfers import Progress, Transfer
 
+_LONGEST_NAME = 255
+"""In bytes, on most file systems. That is 85 Chinese characters, and a path may have 512."""
+
 
 def export_folder(caller: Caller, folder: Path, space: str | None, progress: Progress | None) -> Transfer:
     root, report = folder.expanduser().resolve(), Transfer()
@@ -29,7 +32,8 @@ def export_folder(caller: Caller, folder: Path, space: str | None, progress: Pro
 
     by_note = {each.entry_id: each for each in agreed.values()}
     names = {row.id: note_files.file_of(row.path, by_note.get(row.id), view.limits) for row in rows}
-    for note_id, file in names.items():
+    for note_id, whole in names.items():
+        names[note_id] = file = "/".join(map(_fitting, whole.split("/")))
         if fold(file) in (fact_lines.FILE, OTHER_NOTES):
             names[note_id] = file = files.marked(file, "note")
         if (last := by_note.get(note_id)) and last.file != file:  # First, as another note may move to its place.
@@ -58,3 +62,10 @@ def export_folder(caller: Caller, folder: Path, space: str | None, progress: Pro
     with caller.writing() as (conn, _):
         mirror.keep(conn, [each for each in written if agreed.get(each.file) != each])
     return report
+
+
+def _fitting(name: str) -> str:
+    if len(name.encode()) <= _LONGEST_NAME:
+        return name
+    ending = f"~{digest(fold(name))[:8]}{'.md' if note_files.is_markdown(name) else ''}"
+    return name.encode()[: _LONGEST_NAME - len(ending)].decode(errors="ignore") + ending

@@ -9,6 +9,7 @@ from wellkept.entries.traces import Writer
 from wellkept.store.entries import Budget
 from wellkept.store.memory import Memory
 from wellkept.store.operations import Namespace, operation
+from wellkept.types.errors import Invalid
 from wellkept.types.inputs import Moment, PageSize, Version
 from wellkept.types.records import Context
 from wellkept.types.results import Page
@@ -27,6 +28,8 @@ class Runs(Namespace):
 
     def attach(self, run: Run) -> Memory:
         """A handle for this attempt of a run. It is refused once the run is retried or has ended."""
+        if not isinstance(run, Run):
+            raise Invalid("attach takes the Run that start, retry or get returned, since it names one attempt.")
         binding = self._binding
         if isinstance(binding, Caller):
             return Memory(replace(binding, actor=replace(binding.actor, run=run.id, attempt=run.attempt)))

@@ -123,6 +123,15 @@ class ExportedEntry:
 
 
 @dataclass(frozen=True)
+class Supplied:
+    """What a person gave to company research."""
+
+    name: str | None
+    """A file's. Their private context has none."""
+    text: str
+
+
+@dataclass(frozen=True)
 class PersonExport:
     person: Person
     grants: list[Grant]
@@ -131,6 +140,8 @@ class PersonExport:
     events: list[AuditEvent]
     withheld: int
     """How many of their entries are left out, because whoever asked may not read them."""
+    research: list[Supplied]
+    """Only in a person's own export."""
 
 
 @dataclass(frozen=True)
