@@ -77,7 +77,7 @@ class OnnxModel:
         return piece.lstrip("▁Ġ").lower() not in STOP_WORDS and piece.lstrip(_MARKS).isalnum()
 
     def _words(self, ids: list[int]) -> list[list[str]]:
-        """The pieces of each word. A vocabulary marks either the pieces that start a word or those that continue one."""
+        """The pieces of each word. A vocabulary marks either those that start a word or those that continue one."""
         pieces = [self._piece(token_id) for token_id in ids[1:-1]]
         marks_starts = any(piece.startswith(_WORD_STARTS) for piece in pieces)
         found: list[list[str]] = []

@@ -1,10 +1,12 @@
 """Statements that run on every search or save, where SQLAlchemy's work for each execution outweighs the database's."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, Boolean, ColumnElement, Connection, CursorResult, Dialect, Select, bindparam
+from sqlalchemy import ARRAY, JSON, Boolean, ColumnElement, Connection, Dialect, Select, bindparam
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -31,22 +33,33 @@ class Prepared:
         self._compiled: dict[str, _Compiled] = {}
 
     def rows(self, conn: Connection, **values: Any) -> Sequence[Any]:
-        return self._execute(conn, values).all()
-
-    def batches(self, conn: Connection, **values: Any) -> Iterator[Sequence[Any]]:
-        return self._execute(conn, values).partitions(_BATCH)
-
-    def _execute(self, conn: Connection, values: dict[str, Any]) -> CursorResult[Any]:
-        compiled = self._compiled.get(conn.dialect.name)
+        compiled = self._compiled_for(conn, values)
         if compiled is None:
-            self._uses += 1
-            if self._uses <= _USES_BEFORE_COMPILING:
-                return conn.execute(self._statement, values)
-            compiled = self._compiled[conn.dialect.name] = self._compile(conn.dialect, values)
+            return conn.execute(self._statement, values).all()
         values |= {name: compute() for name, compute in compiled.computed.items()}
         bound = compiled.fixed | _processed(values, compiled.processors)
-        ordered = bound if compiled.order is None else tuple([bound[name] for name in compiled.order])
-        return conn.exec_driver_sql(compiled.sql, ordered)
+        if compiled.order is None:
+            return conn.exec_driver_sql(compiled.sql, bound).all()
+        # SQLite has no connection to lose, so all that SQLAlchemy would add is the type of the error.
+        try:
+            return conn.connection.cursor().execute(compiled.sql, [bound[name] for name in compiled.order]).fetchall()  # type: ignore[no-any-return]
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
+
+    def batches(self, conn: Connection, expected: int, **values: Any) -> Iterator[Sequence[Any]]:
+        """For results that may be too many to hold at once. `expected` is a rough bound on their number."""
+        if expected > _BATCH:
+            yield from conn.execute(self._statement, values).partitions(_BATCH)
+        elif rows := self.rows(conn, **values):
+            yield rows
+
+    def _compiled_for(self, conn: Connection, values: dict[str, Any]) -> _Compiled | None:
+        dialect = conn.dialect
+        if dialect.name not in self._compiled:
+            self._uses += 1
+            if self._uses > _USES_BEFORE_COMPILING:
+                self._compiled[dialect.name] = self._compile(dialect, values)
+        return self._compiled.get(dialect.name)
 
     def _compile(self, dialect: Dialect, values: dict[str, Any]) -> _Compiled:
         compiler = self._statement.compile(dialect=dialect)

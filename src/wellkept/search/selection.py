@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, and_, func, literal, or_
+from sqlalchemy import Boolean, ColumnElement, and_, func, literal, or_, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from wellkept.access.sight import Clause, under
 from wellkept.access.view import View
-from wellkept.storage.schema.entries import entries
+from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.passages import passages
 from wellkept.types import paths
 from wellkept.types.errors import Invalid
@@ -60,7 +60,7 @@ class Selection:
         return cls(frozenset(kinds or KNOWLEDGE), space_id, folder, since, until, as_of, tuple(tags or ()), pairs)
 
     def of_entries(self) -> Clause:
-        date = func.coalesce(entries.c.at, entries.c.updated_at)
+        date, tags, metadata = self._labels()
         clauses: list[Clause] = [entries.c.kind.in_(sorted(self.kinds))]
         if self.space_id is not None:
             clauses.append(entries.c.space_id == self.space_id)
@@ -70,9 +70,26 @@ class Selection:
             clauses.append(date >= self.since)
         if self.until is not None:
             clauses.append(date <= self.until)
-        clauses += [_HasTag(entries.c.tags, literal(tag)) for tag in self.tags]
-        clauses += [_HasValue(entries.c["metadata"], literal(key), literal(value)) for key, value in self.where]
+        clauses += [_HasTag(tags, literal(tag)) for tag in self.tags]
+        clauses += [_HasValue(metadata, literal(key), literal(value)) for key, value in self.where]
         return and_(*clauses)
+
+    def _labels(self) -> list[ColumnElement[Any]]:
+        """An entry's date, tags and metadata: today's, or those that it had at `as_of`."""
+        if self.as_of is None:
+            return [func.coalesce(entries.c.at, entries.c.updated_at), entries.c.tags, entries.c["metadata"]]
+        then = revisions.alias("then_revision").c
+        applied = func.coalesce(then.decided_at, then.created_at)
+        return [
+            select(label)
+            .where(then.org_id == entries.c.org_id, then.entry_id == entries.c.id)
+            .where(then.version.is_not(None), applied <= self.as_of)
+            .order_by(then.version.desc())
+            .limit(1)
+            .correlate(entries)
+            .scalar_subquery()
+            for label in (func.coalesce(then.at, applied), then.tags, then["metadata"])
+        ]
 
     def of_passages(self) -> Clause:
         if self.as_of is None:

@@ -59,6 +59,7 @@ class Visible:
 class Mask:
     passes: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
     seq: int = -1
+    size: int = 0
     expires: int = NEVER
     """No row that passes expires before this."""
     visible: Visible | None = None
@@ -72,9 +73,11 @@ class Judge:
         self._selection = replace(selection, space_id=None)
         self.key = (tuple(openings), self._selection)
 
-    def verdicts(self, conn: Connection, after: int) -> Iterator[Sequence[Any]]:
+    def verdicts(self, conn: Connection, after: int, expected: int) -> Iterator[Sequence[Any]]:
         """Batches of (passage id, passes, date, expiry), for the entries that changed since `after`."""
-        return self._passing.batches(conn) if after < 0 else self._changed.batches(conn, after=after)
+        if after < 0:
+            return self._passing.batches(conn, expected)
+        return self._changed.batches(conn, expected, after=after)
 
     @cached_property
     def _passing(self) -> Prepared:
@@ -86,10 +89,8 @@ class Judge:
         return Prepared(self._select(self._passes()).where(entries.c.seq > bindparam("after")))
 
     def _passes(self) -> ColumnElement[bool]:
-        selection = self._selection
-        return and_(granted(self._org_id, self._openings), live(), selection.of_entries(), selection.of_passages()).is_(
-            True
-        )
+        narrowed = self._selection.of_entries(), self._selection.of_passages()
+        return and_(granted(self._org_id, self._openings), live(), *narrowed).is_(True)
 
     def _select(self, passes: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
         return (

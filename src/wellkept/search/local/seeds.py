@@ -43,7 +43,8 @@ class LocalSeeds:
 
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds:
         # Dates differ from call to call, so they are applied here rather than by a mask of their own.
-        timeless = replace(selection, since=None, until=None) if selection.since or selection.until else selection
+        dated = selection.as_of is None and bool(selection.since or selection.until)
+        timeless = replace(selection, since=None, until=None) if dated else selection
         judges = view.cached(("judges", timeless), lambda: _judges(view, timeless))
         states = _SPACES.rows(conn, org=view.org_id, ids=list(view.spaces))
         hidden = _hidden(conn, view) if any(state[-1] and state[0] in view.layers for state in states) else {}
@@ -53,9 +54,11 @@ class LocalSeeds:
                 key = (view.org_id, space_id, lane)
                 shard = used[key] = self._shard(key, generation)
                 with shard.lock:
-                    shard.catch_up(conn, seq)
+                    shard.catch_up(conn, seq, last_passage)
                     overridden_ids = hidden.get(space_id) if lane == KNOWLEDGE_LANE else None
-                    visible = _narrowed(shard, shard.visible(conn, judge, seq), selection, overridden_ids)
+                    visible = _narrowed(
+                        shard, shard.visible(conn, judge, seq), selection if dated else None, overridden_ids
+                    )
                     if visible.count:
                         parts.append(Part.of(shard, visible, terms))
         self._keep_within_budget(used)
@@ -112,15 +115,15 @@ def _hidden(conn: Connection, view: View) -> dict[str, NDArray[np.int64]]:
     return {space_id: np.array(ids) for space_id, ids in hidden.items()}
 
 
-def _narrowed(shard: Shard, visible: Visible, selection: Selection, hidden: NDArray[np.int64] | None) -> Visible:
-    if hidden is None and selection.since is None and selection.until is None:
+def _narrowed(shard: Shard, visible: Visible, dates: Selection | None, hidden: NDArray[np.int64] | None) -> Visible:
+    if hidden is None and dates is None:
         return visible
     rows, moments = visible.rows.copy(), shard.moments[: shard.size]
     if hidden is not None:
         at, known = shard.rows_of(hidden)
         rows[at[known]] = False
-    if selection.since is not None:
-        rows &= moments >= to_micros(selection.since)
-    if selection.until is not None:
-        rows &= moments <= to_micros(selection.until)
+    if dates and dates.since:
+        rows &= moments >= to_micros(dates.since)
+    if dates and dates.until:
+        rows &= moments <= to_micros(dates.until)
     return shard.summarize(rows)

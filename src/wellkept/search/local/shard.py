@@ -46,7 +46,7 @@ class Shard:
         """One more than the row, or zero. A space numbers its passages from one."""
         self._key = {"org": org_id, "space": space_id, "lane": lane}
         self._encoder_tag = encoder_tag
-        self._seq = -1
+        self._seq, self._last_passage = -1, 0
         self._masks: dict[Hashable, Mask] = {}
 
     @property
@@ -54,24 +54,24 @@ class Shard:
         per_row = 33 + 9 * len(self._masks)
         return 6_000 + self.signs.nbytes + self.postings.nbytes + self._row_by_id.nbytes + len(self.places) * per_row
 
-    def catch_up(self, conn: Connection, seq: int) -> None:
+    def catch_up(self, conn: Connection, seq: int, last_passage: int) -> None:
         if seq > self._seq:
-            for rows in _CHANGED.batches(conn, after=self._seq, **self._key):
+            for rows in _CHANGED.batches(conn, last_passage - self._last_passage, after=self._seq, **self._key):
                 self._take(rows)
-            self._seq = seq
+            self._seq, self._last_passage = seq, last_passage
 
     def visible(self, conn: Connection, judge: Judge, seq: int) -> Visible:
         mask = self._masks.pop(judge.key, None) or Mask()
         if len(mask.passes) < len(self.places):
             mask.passes = _grown(mask.passes, len(self.places))
         if seq > mask.seq:
-            for rows in judge.verdicts(conn, mask.seq):
+            for rows in judge.verdicts(conn, mask.seq, self.size - mask.size):
                 ids, passes, moments, expiries = np.array(list(zip(*rows, strict=True)), np.int64)
                 at, known = self.rows_of(ids)
                 at = at[known]
                 mask.passes[at], self.moments[at], self._expiries[at] = passes[known], moments[known], expiries[known]
-                mask.expires, mask.visible = min(mask.expires, int(expiries[passes > 0].min(initial=NEVER))), None
-            mask.seq, mask.visible = seq, None
+                mask.expires = min(mask.expires, int(expiries[passes > 0].min(initial=NEVER)))
+            mask.seq, mask.size, mask.visible = seq, self.size, None
         if mask.expires != NEVER and mask.expires <= (moment := to_micros(now())):
             mask.passes &= self._expiries > moment
             mask.expires, mask.visible = int(self._expiries[mask.passes].min(initial=NEVER)), None
