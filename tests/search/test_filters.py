@@ -14,7 +14,7 @@ def now():
 
 def test_a_weak_match_in_an_open_folder_survives_many_in_a_closed_one(keyword_store):
     owner = keyword_store.owner()
-    space = owner.admin.create_space("Deals").slug
+    space = owner.admin.create_space("Deals")
     owner.notes.write_many([{"path": f"@{space}/closed/{n}.md", "text": f"Orvane invoice {n}"} for n in range(1_000)])
     weak = owner.notes.write(f"@{space}/open/one.md", "A long ramble that happens to mention an invoice in passing")
     owner.admin.grant(space, "reader", user="ana", folder="open")
@@ -24,7 +24,7 @@ def test_a_weak_match_in_an_open_folder_survives_many_in_a_closed_one(keyword_st
 
 def test_what_an_actor_cannot_read_changes_no_score(store):
     owner, ana = store.owner(), store.memory(user="ana")
-    space = owner.admin.create_space("Deals").slug
+    space = owner.admin.create_space("Deals")
     owner.admin.grant(space, "reader", user="ana", folder="open")
     for name, text in (("a", "Orvane pays late"), ("b", "Brennick sends invoices"), ("c", "Orvane invoices are long")):
         owner.notes.write(f"@{space}/open/{name}.md", text)

@@ -32,11 +32,11 @@ _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
 _PHRASE = re.compile(
     rf"""(?<![a-z0-9])(?:
       (?P<iso_year>{_YEAR})[-/年](?P<iso_month>\d\d?)(?:[-/月](?P<iso_day>\d\d?))?(?!\d)
-    | (?:(?P<cue>in|during|since|last|this|next)\ |(?P<part>{"|".join(_PARTS_OF_MONTH)})[ -](?:of\ )?)?
+    | (?:(?P<cue>in|during|since|last|this|next)\ |(?P<part>{"|".join(map(re.escape, _PARTS_OF_MONTH))})[ -](?:of\ )?)?
       (?:(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?\ ?(?:of\ )?)?(?P<month>{_MONTH})(?![a-z])\.?
       (?:\ (?P<day_last>\d\d?)(?:st|nd|rd|th)?\b)?(?:,?\ ?(?:of\ )?(?P<year>{_YEAR})\b)?
     | (?:in|during|of|since|spring|summer|autumn|fall|winter)\ (?P<lone_year>{_YEAR})(?![-/\d])
-    | (?P<near>{"|".join(_NEAR_DAYS)}|today|tonight|this\ (?:morning|afternoon|evening))\b
+    | (?P<near>{"|".join(map(re.escape, _NEAR_DAYS))}|today|tonight|this\ (?:morning|afternoon|evening))\b
     | (?P<count>{_COUNT})\ (?:of\ )?(?P<counted>{_UNIT})s?\ (?:ago|back)\b
     | (?:last|past)\ (?P<span>{_COUNT})\ (?:of\ )?(?P<spanned>{_UNIT})s\b
     | (?P<step>{"|".join(_STEPS)})\ (?P<unit>{_UNIT}|{"|".join(_WEEKDAYS)})\b
@@ -65,6 +65,11 @@ def periods(text: str, today: date, *, relative: bool = True, every_year: bool =
             with suppress(ValueError, OverflowError):  # There is no such day.
                 found += _resolve(phrase, today, every_year)
     return found
+
+
+def wording(text: str) -> str:
+    """The parts of the text that name periods."""
+    return " ".join(phrase[0] for phrase in _PHRASE.finditer(text.lower()))
 
 
 @lru_cache(maxsize=1_024)

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.search.candidates import Candidates
+from wellkept.search.candidates import DAY, Candidates
 from wellkept.search.signals import Floats, Signals
 from wellkept.search.terms import STOP_TERMS, content_words, literals
 
@@ -87,13 +87,20 @@ class _Choice:
         repeats: dict[int, float] = {}
         for index in ranked if earlier else ():
             like = [other for other in earlier.get(index, ()) if other not in repeats]
-            if any(self._content(index) == self._content(other) for other in like):
+            same = [other for other in like if self._content(index) == self._content(other)]
+            if len(same) > 1 or (same and not self._happened_twice(index, same[0])):
                 repeats[index] = self.scores.pop(index)
             elif (echoes := self._paraphrases(index, like)) > 1:
                 self.scores[index] -= _PARAPHRASE_COST * min(echoes, _MOST_PARAPHRASES)
             elif not (wanted := wanted - 1):
                 break
         return repeats
+
+    def _happened_twice(self, index: int, other: int) -> bool:
+        """The same words with another event time tell of another event."""
+        found, pair = self._found, [index, other]
+        timed = found.messages[pair] | (found.threads[pair] == found.moments[pair])
+        return bool(timed.all() and found.moments[index] // DAY != found.moments[other] // DAY)
 
     def _paraphrases(self, index: int, like: list[int]) -> int:
         """Another name or number makes another fact: Dock 4 is not Dock 5."""

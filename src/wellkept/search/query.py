@@ -16,7 +16,7 @@ from wellkept.access.view import View
 from wellkept.search import dates
 from wellkept.search.encoder import Encoding
 from wellkept.search.selection import Selection
-from wellkept.search.terms import keywords, term
+from wellkept.search.terms import keywords, term, text_terms
 
 _MOST_PERIODS = 24
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.IGNORECASE)
@@ -42,6 +42,12 @@ class Query:
     @cached_property
     def periods(self) -> list[dates.Period]:
         return dates.periods(self.text, self.today, every_year=True)[:_MOST_PERIODS]
+
+    @property
+    def names_period(self) -> list[bool]:
+        """Which keywords are there only to name a period."""
+        dating = set(text_terms(dates.wording(self.text))) if self.periods else set()
+        return [word in dating for word in self.keywords]
 
     @cached_property
     def first_person(self) -> bool:

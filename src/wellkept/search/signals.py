@@ -24,6 +24,8 @@ _COSINE_BY_DISTANCE = np.cos(np.arange(_BITS + 1, dtype=np.float32) * (np.pi / _
 _FULL_MATCH, _SAME_SPELLING = np.float32(0.8), np.float32(0.6)
 # A word that no passage has is the rarest of all, but is often just the asker's own way to put it.
 _UNKNOWN_WORTH = 0.6
+# Dates have signals of their own, and as words, any month is much like any other.
+_DATE_WORD_WORTH = 0.25
 _FADE_DAYS = 7
 _MANY = 32
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -58,6 +60,9 @@ def measure(query: Query, seeds: Seeds, found: Candidates, baseline: float) -> S
     frequencies, rare = frequencies[query.keyword_positions], rarities[query.keyword_positions]
     weights = np.sqrt(rare) * np.where(frequencies, 1, _UNKNOWN_WORTH).astype(np.float32)
     weights /= weights.sum() or 1
+    if query.periods:
+        weights[query.names_period] *= _DATE_WORD_WORTH
+        weights /= max(weights.sum(), 0.5)
     counts = found.counts(query.keywords)
     has = counts > 0
     wanted = found.places + _STEPS
