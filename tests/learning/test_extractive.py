@@ -31,6 +31,7 @@ def test_statements_are_filed_under_topic_notes(agent, talk):
         "We agreed that Project Birch ships in boxes.": "projects/birch.md",
         METHOD: "procedures/general.md",
         "We learned that night deliveries get lost.": "lessons/general.md",
+        "I prefer that you answer in bullet points.": "preferences/general.md",
         "I live in Turin.": "preferences/about-me.md",
     }
     talk(agent, *filed)
@@ -57,6 +58,7 @@ def test_passing_remarks_are_not_kept(agent, talk):
         "Maybe I prefer tea.",
         "I prefer the second one.",
         "I love that idea.",
+        "I prefer that layout.",
         "For now I prefer short answers.",
         "Remember that we have 40 units in stock.",
         "Our inventory is 1,200 pallets.",

@@ -1,5 +1,6 @@
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -178,3 +179,20 @@ def test_erasing_a_message_takes_its_quote_and_frees_its_place(agent, ana, talk)
     assert "I live in Turin." in talk(agent, "I live in Turin.", label="chat")
     assert ana.conversations.list()[0].messages == 2
     assert sum("Turin" in text for text in texts(ana, "summary")) == 1
+
+
+@pytest.mark.parametrize("what", ["fact and message", "conversation and fact", "person"])
+def test_erased_words_are_gone_from_the_files(store, owner, agent, ana, talk, location, sqlite_only, what):
+    talk(agent, "I prefer zorblat crates.", "The ramp needs repainting soon.", label="chat")
+    fact = ana.list(kinds=["fact"])[0].id
+    if what == "person":
+        owner.admin.erase_person("ana", confirm=True)
+    elif what == "fact and message":
+        ana.erase(fact)
+        ana.erase(ana.conversations.messages("chat")[0].id)
+    else:
+        ana.conversations.erase("chat")
+        ana.erase(fact)
+    store.wait()
+    assert not learning_jobs(store)
+    assert not any(b"zorblat" in file.read_bytes() for file in Path(location).parent.glob("store.db*"))

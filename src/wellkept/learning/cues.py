@@ -146,10 +146,9 @@ ADDED = _any_of("also|too|as well|anche|también|aussi|auch|também|ook")
 
 _FAST_CHANGING = re.compile(
     r"^(?=.*\d)(?:.*\b(?:in stock|stock levels?|on hand|inventory (?:is|shows|stands)|stock (?:is|of|stands)|left in|"
-    r"(?:units|items|pallets|boxes|seats|tickets|orders) (?:left|remaining|open|pending|waiting)|open (?:tickets|"
-    r"orders)|"
-    r"in the (?:queue|backlog)|balance (?:is|of)|trading at|so far|is (?:currently|now) at|currently (?:have|has|"
-    r"at)|% (?:done|complete|full)|"
+    r"(?:units|items|pallets|boxes|seats|tickets|orders) (?:left|remaining|open|pending|waiting)|"
+    r"open (?:tickets|orders)|in the (?:queue|backlog)|balance (?:is|of)|trading at|so far|"
+    r"is (?:currently|now) at|currently (?:have|has|at)|% (?:done|complete|full)|"
     r"in magazzino|en stock|auf lager|em estoque|на складе)\b|.*(?:库存|在庫))"
     r"|\b(?:out of stock|in transit|out for delivery)\b"
 )
@@ -170,12 +169,14 @@ _OF_THE_MOMENT = _any_of(
 )
 _POINTS_BACK = re.compile(
     r"^(?:it|it's|that|that's|this|these|those|they|they're|he|she|he's|she's|you|you're|your)\b"
-    r"|\b(?:prefer|like|love|hate|enjoy|use|want)s? (?:it(?! when| if)|this|that|these|those|them|your?|how you|"
-    r"what you|"
-    r"(?:option|version|number) \w\b|the (?:\w+ (?:one|option|version|draft)|idea|sound|look|suggestions?|former|"
-    r"latter|first|second))\b"
-    r"|\b(?:preferisco|prefiero|préfère) (?:quest|quell|est[aeo]\b|ce(?:lui|lle|tte)|(?:la|il|el|le) (?:prim|prem|"
-    r"second|segund|deux))"
+    r"|\b(?:like|love|hate|enjoy|use|want)s? (?:that|your?|how you|what you)\b"
+    # "I prefer that you call" stands alone, and "I prefer that" doesn't.
+    r"|\bprefers? (?:that|yours?)(?: \w+)?\W*$"
+    r"|\b(?:prefer|like|love|hate|enjoy|use|want)s? (?:it(?! when| if)|this|these|those|them|"
+    r"(?:option|version|number) \w\b|"
+    r"the (?:\w+ (?:one|option|version|draft)|idea|sound|look|suggestions?|former|latter|first|second))\b"
+    r"|\b(?:preferisco|prefiero|préfère) "
+    r"(?:quest|quell|est[aeo]\b|ce(?:lui|lle|tte)|(?:la|il|el|le) (?:prim|prem|second|segund|deux))"
 )
 _REPORTED = re.compile(r"^[\"“'«>]|\b(?:said|says|wrote|writes|asked|told me)\b[,:]? [\"“'«]")
 _QUESTION = re.compile(
