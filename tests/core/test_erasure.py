@@ -93,3 +93,11 @@ def test_what_was_saved_with_no_user_can_be_erased_with_no_agent(keyword_store, 
     assert keyword_store.memory(**labels).erase(saved.id).status == "erased"
     assert agent.save("Quillfeather owes 5", idempotency_key="first").status == "erased"
     assert traces_of(keyword_store, "quillfeather") == []
+
+
+def test_a_visitor_with_no_user_erases_their_own_messages_and_nothing_shared(keyword_store):
+    visitor = keyword_store.memory(session="visitor-1", scope="workspace")
+    (said,) = visitor.conversations.add("chat", [{"role": "user", "content": "Hello"}])
+    assert visitor.erase(said.id).status == "erased"
+    with pytest.raises(wellkept.Forbidden):
+        visitor.erase(visitor.save("Dock 4 opens at 6").id)

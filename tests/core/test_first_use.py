@@ -6,6 +6,7 @@ import pytest
 
 import wellkept
 from tests.support.commands import run, run_json
+from tests.support.servers import Served
 from wellkept.cli.main import COMMANDS
 from wellkept.cli.meanings import meaning_of
 from wellkept.store.memory import Memory
@@ -127,3 +128,15 @@ def test_a_piped_fact_loses_what_the_shell_added(location):
     )
     assert saved["statement"] == "Dock 4"
     assert b"standard input" in run(None, "note", "write", "--help").stdout
+
+
+def test_a_skill_that_is_proposed_in_parts_is_told_which_part_it_lacks(me):
+    with pytest.raises(wellkept.Invalid, match="needs a name"):
+        me.proposals.propose("skill", "List the overdue orders.", "It helps")
+    with pytest.raises(wellkept.Invalid, match="needs a description"):
+        me.proposals.propose("skill", "List the overdue orders.", "It helps", name="weekly-plan")
+
+
+def test_a_value_that_a_network_cannot_carry_is_refused_before_it_is_sent(keyword_store):
+    with Served(keyword_store) as server, pytest.raises(wellkept.Invalid, match="JSON"):
+        server.remote().conversations.add("chat", [{"role": "user", "content": [{"picture": object()}]}])

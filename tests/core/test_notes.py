@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 import wellkept
+from wellkept.entries import write
 from wellkept.types.text import count_tokens
 
 pytestmark = pytest.mark.remote
@@ -190,3 +191,17 @@ def test_an_index_that_follows_changes_equals_one_that_is_made_afresh(keyword_st
         followed = ana.notes.read("MEMORY.md").text
         keyword_store.core.derived.clear()
         assert before != followed == ana.notes.read("MEMORY.md").text
+
+
+def test_two_writers_cannot_make_one_path_both_a_note_and_a_folder(keyword_store, monkeypatch):
+    me, commit = keyword_store.owner(), write._commit
+
+    def after_another_writer(*arguments):
+        monkeypatch.setattr(write, "_commit", commit)
+        me.notes.write("plans/2027.md", "Grow")
+        return commit(*arguments)
+
+    monkeypatch.setattr(write, "_commit", after_another_writer)
+    with pytest.raises(wellkept.Conflict, match="both a note and a folder"):
+        me.notes.write("plans", "Grow")
+    assert [note.path for note in me.notes.list(recursive=True)] == ["plans/2027.md"]

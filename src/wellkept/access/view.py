@@ -79,9 +79,8 @@ class View:
 
     @property
     def erases(self) -> bool:
-        """A person, the visitor of a session that has no user, or the host itself. A back end always has a session."""
-        unnamed = self.actor.hosted and (self.actor.scope == "session" or self.actor.session is None)
-        return self.agent_id is None and (self.person_id is not None or unnamed)
+        """A person, or with no user label the host itself or the visitor of one of its sessions."""
+        return self.agent_id is None and (self.person_id is not None or self.actor.hosted)
 
     @property
     def whole_person(self) -> bool:

@@ -152,6 +152,8 @@ def _check_may_erase(view: View, row: Any, named: bool) -> None:
     # People can erase what is theirs even where memory is off.
     if own and not view.actor.read_only:
         return
+    if view.person_id is None and view.actor.session is not None:  # A visitor, or a back end.
+        raise Forbidden(f"Only a person who may write to @{space.slug} can erase this. Ask one of them.")
     if row.kind in HISTORY or not view.may_write(space, row.path_key, named=named):
         raise Forbidden(f"Erasing this needs the right to write to @{space.slug}, and that space named.")
     reviewed = row.kind == "claim" or row.kind in BEHAVIOUR or space.settings.get("review")

@@ -41,7 +41,7 @@ def move(caller: Caller, old: str, new: str, version: int | None) -> Receipt:
             notes.check_free(conn, view, space, list(moved.values()))
         return plan_moves(conn, view, rows, moved, named=named)
 
-    return summary(write(caller, plan).receipts)
+    return summary(write(caller, plan, then=notes.check_still_free).receipts)
 
 
 def archive(caller: Caller, path: str, version: int | None) -> Receipt:

@@ -1,6 +1,7 @@
 """Notes: Markdown files at a path."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -28,7 +29,7 @@ _SUGGESTED_AMONG = 2_000
 
 def write_many(caller: Caller, items: Sequence[NoteInput]) -> list[Receipt]:
     try:
-        return write(caller, lambda conn, view: plan_writes(conn, view, items)).receipts
+        return write(caller, lambda conn, view: plan_writes(conn, view, items), then=check_still_free).receipts
     except (LimitExceeded, SecretFound) as refusal:
         if len(items) == 1:
             raise
@@ -159,6 +160,17 @@ def check_free(conn: Connection, view: View, space: Space, new_paths: Sequence[s
         raise Conflict(
             f"{view.show_path(space.id, min(clashes))} can't be both a note and a folder. Choose another path."
         )
+
+
+def check_still_free(conn: Connection, view: View, receipts: list[Receipt]) -> None:
+    """`check_free` again, under the space's lock: one writer may make a folder while another makes that note."""
+    placed: dict[Space, list[str]] = defaultdict(list)
+    for receipt in receipts:
+        if receipt.kind == "note" and receipt.path and receipt.outcome in ("created", "moved"):
+            space, inside, _ = view.locate(receipt.path)
+            placed[space].append(inside)
+    for space, new_paths in placed.items():
+        check_free(conn, view, space, new_paths)
 
 
 def is_folder(conn: Connection, view: View, space: Space, path: str) -> bool:

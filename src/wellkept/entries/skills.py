@@ -21,7 +21,7 @@ from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.skills import skill_loads
 from wellkept.types.behaviour import FullSkill, Skill
-from wellkept.types.errors import Forbidden, NotFound
+from wellkept.types.errors import Forbidden, Invalid, NotFound
 from wellkept.types.ids import digest, now
 from wellkept.types.records import Receipt
 from wellkept.types.results import Results
@@ -172,6 +172,8 @@ def save(
     with caller.reading() as (conn, view):
         space = curated.target(view, "skill", request.space)
         row = curated.held(conn, view, "skill", space, Content("", skill_format.normal_name(name)))
+    if row is None and not description:
+        raise Invalid("A new skill needs a description, which says what it does and when to use it. Give one.")
     kept = frontmatter.split(row.text)[0] if row else {}
     return write(caller, render(name, description, instructions, kept=kept, **extras), None, request)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import httpx2
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from wellkept.remote import wire
 from wellkept.store.memory import Memory
@@ -67,7 +67,13 @@ class HttpTransport:
         if self.client.is_closed:
             raise Unavailable("This connection is closed. Open another with wellkept.connect().")
         repeatable = not operation.writes or arguments.get("idempotency_key") is not None
-        response = self._post(wire.path_of(name), to_json(arguments, bytes_mode="base64"), repeatable)
+        try:
+            body = to_json(arguments, bytes_mode="base64")
+        except PydanticSerializationError:
+            raise Invalid(
+                "An argument holds a value that JSON can't carry. Pass plain text, lists and dicts."
+            ) from None
+        response = self._post(wire.path_of(name), body, repeatable)
         if response.status_code != 200:
             raise self._error(response)
         try:

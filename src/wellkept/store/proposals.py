@@ -5,6 +5,7 @@ from typing import Literal
 
 from wellkept.entries import curated, frontmatter, proposals, review, skills, undo, validation
 from wellkept.store.operations import Namespace, operation
+from wellkept.types.errors import Invalid
 from wellkept.types.inputs import PageSize, Version
 from wellkept.types.proposals import Proposal, ProposalStatus, Review
 from wellkept.types.records import Erasure, Receipt
@@ -35,8 +36,10 @@ class Proposals(Namespace):
         request = curated.Request(space, version, reason, [{"id": each} for each in evidence or ()], propose=True)
         if kind != "skill":
             return curated.save_text(self._caller, kind, text, name, request)
-        if name is None or "name" in frontmatter.split(text)[0]:
+        if "name" in frontmatter.split(text)[0]:
             return skills.write(self._caller, text, None, request)
+        if name is None:
+            raise Invalid("A skill needs a name and a description. Give both, or a whole SKILL.md as the text.")
         return skills.save(self._caller, name, description, text, request)
 
     @operation()

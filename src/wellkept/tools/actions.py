@@ -10,7 +10,7 @@ from wellkept.store.memory import Memory
 from wellkept.tools import replies
 from wellkept.tools.tool import Arguments
 from wellkept.types.documents import Document, Excerpt
-from wellkept.types.errors import Error, Invalid, NotFound
+from wellkept.types.errors import Conflict, Error, Invalid, NotFound
 from wellkept.types.ids import digest
 from wellkept.types.inputs import NoteInput
 from wellkept.types.records import Context, Identity, Listed, Note, Receipt
@@ -104,9 +104,11 @@ def move(memory: Memory, arguments: Arguments) -> Receipt:
     space = _SPACE.fullmatch(str(arguments["new"]))
     if space is None or space[1].lower() not in _shared(memory.whoami()):
         return memory.notes.move(**arguments)
-    if (note_id := memory.notes.read(arguments["old"]).id) is None:
+    if (note := memory.notes.read(arguments["old"])).id is None:
         raise Invalid("A folder can't be shared whole. Offer its notes one by one.")
-    return memory.share(note_id, space[1], idempotency_key=arguments.get("idempotency_key"))
+    if arguments.get("version", note.version) != note.version:
+        raise Conflict(f"This note is now at version {note.version}, so it was not offered. Read it again.")
+    return memory.share(note.id, space[1], idempotency_key=arguments.get("idempotency_key"))
 
 
 def _shared(identity: Identity) -> list[str]:
