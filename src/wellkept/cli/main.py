@@ -38,7 +38,7 @@ COMMANDS = {
     "run": "runs",
     "learning": "learning",
     "website": "website",
-    "research": "research",
+    "research": "research:research",
     "admin": "admin",
     "token": "tokens",
     "whoami": "whoami",
