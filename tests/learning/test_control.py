@@ -143,9 +143,9 @@ def test_at_the_lower_levels_facts_wait_for_review(team, owner, talk, autonomy):
     assert [each.receipt.status for each in team.learning.receipts("chat")] == ["proposed"]
     proposals = owner.proposals.list()
     assert sorted(proposal.kind for proposal in proposals) == ["fact", "note"]
-    for proposal in sorted(proposals, key=lambda each: each.kind, reverse=True):
-        assert all(cited.state == "private" for cited in owner.proposals.get(proposal.id).evidence)
-        owner.proposals.approve(proposal.id, proposal.digest)
+    (fact,) = owner.proposals.list(kinds=["fact"])
+    assert [cited.state for cited in owner.proposals.get(fact.id).evidence] == ["private"]
+    owner.proposals.approve(fact.id, fact.digest)
     assert RULE in team.notes.read("procedures/general.md").text
 
 

@@ -182,6 +182,7 @@ def test_a_forgotten_topic_note_stays_away_and_new_facts_are_still_kept(agent, a
     [
         ("yesterday", datetime(2024, 3, 10, 9, tzinfo=UTC), "2024-03-09"),
         ("yesterday", datetime(2024, 3, 10, 22, tzinfo=timezone(timedelta(hours=-8))), "2024-03-09"),
+        ("ieri", datetime(2024, 3, 10, tzinfo=UTC), "2024-03-09"),
         ("last Friday", datetime(2024, 3, 8, tzinfo=UTC), "2024-03-01"),
         ("two weeks ago", datetime(2024, 3, 10, tzinfo=UTC), "week of 2024-02-19"),
         ("last month", datetime(2024, 1, 31, tzinfo=UTC), "2023-12"),

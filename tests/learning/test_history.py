@@ -134,6 +134,12 @@ def test_a_person_erases_a_whole_conversation_and_is_told_what_was_learned(agent
     assert texts(ana, "message") == texts(ana, "summary") == []
 
 
+def test_a_visitor_with_no_user_label_can_erase_their_conversation(bind):
+    visitor = bind(session="visit")
+    visitor.conversations.add("chat", said("hello"))
+    assert visitor.conversations.erase("chat").status == "erased"
+
+
 def test_a_hold_blocks_erasing_a_conversation(agent, ana, owner):
     agent.conversations.add("chat", said("hello"))
     owner.admin.hold("Dispute", user="ana")

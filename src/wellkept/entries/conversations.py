@@ -103,7 +103,7 @@ def attend(conn: Connection, view: View, name: str, attentive: bool) -> Conversa
 def erase_whole(caller: Caller, name: str) -> Erasure:
     with caller.writing() as (conn, view):
         conversation = own(conn, view, name)
-        if not view.is_person:
+        if not view.erases:
             raise Forbidden("Only a person can erase a conversation. Ask your user.")
         inside = select(*entries.c["id", "space_id", "kind", "conversation_id", "updated_at"])
         rows = conn.execute(inside.filter_by(org_id=view.org_id, conversation_id=conversation.id)).all()
