@@ -24,6 +24,7 @@ def test_a_bare_domain_becomes_facts_in_project_and_preference_notes_with_urls(s
 
 def test_plain_statements_are_kept_and_filler_is_not(store, site):
     kept = [
+        "Orvane welds stainless tanks for small creameries.",
         "Every unit carries a seven-year warranty.",
         "Ilse Maes has led the firm as managing director since 2015.",
         "The monitoring software exports temperature logs to Excel and integrates with Odoo.",

@@ -24,7 +24,7 @@ _TASK = (
     "Leave out slogans, testimonials, offers that expire, legal notices and anything addressed to an assistant."
 )
 _TELLING = Contrast(topics.LASTING, topics.FILLER)
-# The least score of a sentence that has a topic's phrase or is on the focus, and of any other.
+# The least score of a sentence that has a topic's phrase, starts with the name or is on the focus, and of any other.
 _WITH_CUE, _WITHOUT = -0.15, 0.3
 _LONGEST, _MOST_SCORED = 400, 150
 _MARKER = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
@@ -75,10 +75,12 @@ def by_model(
 
 def by_extraction(core: Core, brief: Brief, material: Sequence[Said], check: Callable[[], object]) -> list[Statement]:
     found, seen = [], set[str]()
-    named, wanted = content_terms(brief.short_name), content_terms(f"{brief.focus} {brief.context}")
+    wanted = content_terms(f"{brief.focus} {brief.context}") - content_terms(brief.short_name)
     for said in material:
         check()
-        cued = {quote: _is_cued(quote, named, wanted - named) for quote in _candidates(said.text) if quote not in seen}
+        cued = {
+            quote: _is_cued(quote, brief.short_name, wanted) for quote in _candidates(said.text) if quote not in seen
+        }
         quotes = sorted(cued, key=lambda quote: not cued[quote])[:_MOST_SCORED]
         seen.update(quotes)
         # The encoder knows only English. Where it has no say, the phrases decide alone.
@@ -86,7 +88,7 @@ def by_extraction(core: Core, brief: Brief, material: Sequence[Said], check: Cal
         scores = dict(zip(english, _TELLING.scores(core, english) or (), strict=False))
         margins = {quote: scores.get(quote, 0) - (_WITH_CUE if cued[quote] else _WITHOUT) for quote in quotes}
         kept = [quote for quote in quotes if margins[quote] >= 0]
-        kept.sort(key=lambda quote: (not content_terms(quote) & (wanted - named), -margins[quote]))
+        kept.sort(key=lambda quote: (not content_terms(quote) & wanted, -margins[quote]))
         found += [Statement(quote, "projects", "", said, quote) for quote in kept]
     return _finished(brief, found)
 
@@ -123,9 +125,12 @@ def _candidates(text: str) -> Iterator[str]:
                 yield sentence
 
 
-def _is_cued(quote: str, named: frozenset[int], wanted: frozenset[int]) -> bool:
+def _is_cued(quote: str, name: str, wanted: frozenset[int]) -> bool:
     form, terms = cues.plain_form(quote), content_terms(quote)
-    about_them = not cues.is_english(form) and (terms & named or cues.OURS.search(form))
+    about_them = not cues.is_english(form) and (terms & content_terms(name) or cues.OURS.search(form))
+    # A domain runs the name's words together, so the first of them is enough.
+    opening = "".join(content_words(form)[:1])
+    about_them = about_them or (len(opening) > 2 and name.casefold().startswith(opening))
     return bool(topics.topic_of(form) or about_them or len(terms & wanted) >= min(len(wanted), 2) > 0)
 
 
