@@ -41,6 +41,7 @@ UNRELATED = [
     "Why do volcanoes erupt?",
     "What instrument does Gregor play?",
     "Describe the rings of Saturn",
+    "Is there a solar eclipse today?",
     "How do I sharpen a chisel?",
 ]
 

@@ -117,3 +117,15 @@ def test_text_with_no_words_is_stored_and_harms_nothing(ana):
     assert ana.search("Orvane")[0].text == "Orvane pays in 45 days"
     assert ana.search("🙂")[0].text == "🙂"
     assert ana.search("what is it").degraded is None
+
+
+def test_a_task_about_a_period_gets_the_memories_of_that_period(ana):
+    ana.save("Signed the lease", at=day("2024-03-05"))
+    ana.save("Sold the van", at=day("2024-08-05"))
+    assert texts(ana.context("What happened in March 2024?").memories) == ["Signed the lease"]
+
+
+def test_a_very_long_task_is_matched_by_its_end(ana):
+    ana.save_many(["Orvane pays in 45 days", "Dock 4 opens at 6"])
+    task = " ".join(f"item{number}" for number in range(400)) + " Now remind Orvane."
+    assert ana.search(task)[0].text == "Orvane pays in 45 days"

@@ -20,6 +20,7 @@ from wellkept.storage.schema.passages import passages
 
 AROUND = (-1, 0, 1, 2)
 """A seed brings the passage before it and the two after, since an answer follows its question."""
+_TABLE = 2**14
 DAY = 86_400_000_000
 MOMENT = type_coerce(func.coalesce(entries.c.at, entries.c.updated_at), BigInteger)
 # Facts with one event time came from one occasion, and support each other as the turns of a conversation do.
@@ -49,9 +50,13 @@ class Candidates:
 
     def counts(self, terms: Sequence[int]) -> NDArray[np.float32]:
         """How often each term (rows) is in each passage (columns)."""
-        found = np.flatnonzero(np.array(terms, np.uint32)[:, None] == self._held)
-        which, at = np.divmod(found, len(self._held))
-        cells = which * self.count + self._ends.searchsorted(at, side="right")
+        wanted = np.array(terms, np.uint32)
+        # A table of the terms' low bits rules out nearly everything in one pass, however many terms there are.
+        table = np.zeros(_TABLE, np.bool_)
+        table[wanted % _TABLE] = True
+        likely = table.take(self._held & (_TABLE - 1)).nonzero()[0]
+        which, at = (wanted[:, None] == self._held.take(likely)).nonzero()
+        cells = which * self.count + self._ends.searchsorted(likely.take(at), side="right")
         return np.bincount(cells, minlength=len(terms) * self.count).reshape(-1, self.count).astype(np.float32)
 
     def words(self, index: int) -> list[int]:

@@ -19,6 +19,7 @@ _QUESTION = re.compile(
 )
 # After these, a name is a place or a thing that comes into the question, not whom the question is about.
 _OBLIQUE = frozenset({"a", "an", "the", "to", "in", "at", "on", "from", "with", "near", "into", "via", "using"})
+_ANY_EVENT = frozenset(text_terms("happen go went say said tell told talk discuss learn save plan new recap summarize"))
 _NAME = re.compile(r"(?<![\w'])([\w']+)((?: [A-Z][^\W\d_]+)+)")
 
 
@@ -37,8 +38,14 @@ def relevant(query: Query, seeds: Seeds, signals: Signals) -> Flags:
         return flags
     # A shared word counts unless the encoder says that it is used in quite another sense.
     by_word = (share >= _RELEVANT_SHARE) & (signals.cosines >= _CONNECTED_COSINE * query.trust)
-    flags = (cosines >= _RELEVANT_COSINE) | by_word | signals.timely | signals.has[_named(query)].any(axis=0)
-    return flags
+    flags = (cosines >= _RELEVANT_COSINE) | by_word | signals.has[_named(query)].any(axis=0)
+    return flags | signals.timely if _asks_only_about_a_period(query) else flags
+
+
+def _asks_only_about_a_period(query: Query) -> bool:
+    """What happened today is all of today's memories. What the weather is today is none of them."""
+    pairs = zip(query.keywords, query.names_period, strict=True)
+    return bool(query.periods) and all(dating or word in _ANY_EVENT for word, dating in pairs)
 
 
 def _named(query: Query) -> list[bool]:

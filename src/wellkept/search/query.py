@@ -18,7 +18,7 @@ from wellkept.search.encoder import Encoding
 from wellkept.search.selection import Selection
 from wellkept.search.terms import keywords, term, text_terms
 
-_MOST_PERIODS = 24
+_MOST_KEYWORDS, _MOST_PERIODS = 256, 24
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|wh(?:at|ich) (?:year|month|date|day))\b", re.IGNORECASE)
 _USER, _I, _MY = term("user"), term("i"), term("my")
@@ -37,7 +37,9 @@ class Query:
 
     @cached_property
     def keywords(self) -> list[int]:
-        return keywords(self.text)
+        """Of a very long query, those at its start and its end, where people put what they want."""
+        found, half = keywords(self.text), _MOST_KEYWORDS // 2
+        return found if len(found) <= _MOST_KEYWORDS else found[:half] + found[-half:]
 
     @cached_property
     def periods(self) -> list[dates.Period]:

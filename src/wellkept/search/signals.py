@@ -26,6 +26,7 @@ _FULL_MATCH, _SAME_SPELLING = np.float32(0.8), np.float32(0.6)
 _UNKNOWN_WORTH = 0.6
 # Dates have signals of their own, and as words, any month is much like any other.
 _DATE_WORD_WORTH = 0.25
+_TOKENS_AT_ONCE = 16
 _FADE_DAYS = 7
 _MANY = 32
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -158,8 +159,12 @@ def _token_matches(encoding: Encoding, found: Candidates) -> Floats:
     blobs = [blob or bytes(TOKEN_BYTES) for blob in found.tokens]
     starts = np.array([0, *map(len, blobs[:-1])]).cumsum() // TOKEN_BYTES
     held = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, TOKEN_BYTES)
-    distances = np.asarray(numkong.hammings_packed(wanted, numkong.dots_pack(held, dtype="uint1")))
-    matches: Floats = _COSINE_BY_DISTANCE.take(np.minimum.reduceat(distances, starts, axis=1))
+    packed = numkong.dots_pack(held, dtype="uint1")
+    nearest = [
+        np.minimum.reduceat(np.asarray(numkong.hammings_packed(some, packed)), starts, axis=1)
+        for some in (wanted[start : start + _TOKENS_AT_ONCE] for start in range(0, len(wanted), _TOKENS_AT_ONCE))
+    ]
+    matches: Floats = _COSINE_BY_DISTANCE.take(np.concatenate(nearest))
     return matches
 
 
