@@ -45,7 +45,8 @@ def standing(conn: Connection, core: Core, view: View) -> Standing:
 
 def _standing(conn: Connection, core: Core, view: View, space_ids: list[str]) -> Standing:
     def of(kind: Kind) -> tuple[Any, ...]:
-        where = entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids), entries.c.kind == kind
+        # With an empty list, SQLite walks every entry of the organization.
+        where = entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids or [""]), entries.c.kind == kind
         return *where, read.point_lookup(sees(view))
 
     def rows(kind: Kind) -> list[Any]:

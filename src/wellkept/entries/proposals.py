@@ -98,7 +98,7 @@ def listing(
 
 
 def waiting(conn: Connection, view: View, which: Clause, cursor: str | None, limit: int) -> list[Any]:
-    pending = _visible(view).where(which, read.point_lookup(_HAS_STATUS["pending"]))
+    pending = _visible(view).where(which, _HAS_STATUS["pending"])
     return list(islice(_in_sight(conn, view, pending, cursor, limit), limit))
 
 

@@ -63,7 +63,7 @@ def catalogue(conn: Connection, view: View, *, archived: bool = False) -> list[A
     visible = sees(view, archived=archived) & (~live() if archived else live())
     light = select(*entries.c["id", "kind", "key", "description", "space_id", "version", "expires"]).where(
         entries.c.org_id == view.org_id,
-        entries.c.space_id.in_(list(view.rights)),
+        entries.c.space_id.in_(list(view.rights) or [""]),
         entries.c.kind == "skill",
         read.point_lookup(visible),
     )

@@ -54,7 +54,9 @@ class Writer:
 def written(conn: Connection, view: View, writer: Writer, cursor: str | None, limit: int) -> Page[Written]:
     if not view.is_person:
         raise Forbidden("Only a person, acting directly, can ask what others wrote.")
-    newest = _applied(conn, view, writer).where(revisions.c.id < (cursor or "~")).order_by(revisions.c.id.desc())
+    # A run or a source wrote few revisions. Sorting by an expression makes SQLite start from those, not from all.
+    order = revisions.c.id if writer.run is None and writer.source is None else revisions.c.id.concat("")
+    newest = _applied(conn, view, writer).where(order < (cursor or "~")).order_by(order.desc())
     rows = [*conn.execute(newest.limit(limit + 1))]
     rows += proposals.waiting(conn, view, writer.wrote(conn, view), cursor, limit + 1)
     rows.sort(key=lambda row: row.id, reverse=True)
