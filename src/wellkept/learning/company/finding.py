@@ -127,7 +127,7 @@ def _candidates(text: str) -> Iterator[str]:
 
 def _is_cued(quote: str, name: str, wanted: frozenset[int]) -> bool:
     form, terms = cues.plain_form(quote), content_terms(quote)
-    about_them = not cues.is_english(form) and (terms & content_terms(name) or cues.OURS.search(form))
+    about_them = not cues.is_english(form) and bool(terms & content_terms(name) or cues.OURS.search(form))
     # A domain runs the name's words together, so the first of them is enough.
     opening = "".join(content_words(form)[:1])
     about_them = about_them or (len(opening) > 2 and name.casefold().startswith(opening))

@@ -2,15 +2,15 @@
 
 import json
 import re
-from importlib.resources import files
 from itertools import groupby
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 
 from wellkept.learning.models import EXTRACTIVE
 from wellkept.types.company import Finding, Report
 from wellkept.types.errors import Conflict, Unavailable
 
+_TEMPLATE = Path(__file__).with_name("report.typ")
 _NO_GLYPH = re.compile(r'the text [`"]+(.+?)["`]+ could not be displayed')
 _MOST_SPELLED_OUT = 8
 _OUTCOMES = {"proposed": "Proposed for review.", "corrected": "Since corrected in memory; the correction stands."}
@@ -21,20 +21,18 @@ def render(report: Report) -> bytes:
         import typst
     except ImportError:
         raise Unavailable("PDF reports need the pdf extra. Run: pip install 'wellkept[pdf]'") from None
-    template = files(__package__).joinpath("report.typ").read_bytes()
     data = json.dumps(_content(report), ensure_ascii=False)
-    with TemporaryDirectory() as empty:  # The only folder that the template could read.
-        for _ in range(_MOST_SPELLED_OUT + 1):
-            try:
-                # PDF/A refuses a character that no font has, where plain PDF would draw a box.
-                return typst.compile(template, root=empty, sys_inputs={"report": data}, pdf_standards=["a-2b"])
-            except typst.TypstError as error:
-                found = _NO_GLYPH.search(str(error))
-                if not found or found[1].isascii() or found[1] not in data:
-                    raise Unavailable(f"The PDF could not be made: {error}. Read the report as text.") from None
-                # A stray symbol is spelled out. A whole script needs its font.
-                missing = "".join(f"[U+{ord(character):04X}]" for character in found[1])
-                data = data.replace(found[1], missing)
+    for _ in range(_MOST_SPELLED_OUT + 1):
+        try:
+            # PDF/A refuses a character that no font has, where plain PDF would draw a box.
+            return typst.compile(_TEMPLATE, sys_inputs={"report": data}, pdf_standards=["a-2b"])
+        except typst.TypstError as error:
+            found = _NO_GLYPH.search(str(error))
+            if not found or found[1].isascii() or found[1] not in data:
+                raise Unavailable(f"The PDF could not be made: {error}. Read the report as text.") from None
+            # A stray symbol is spelled out. A whole script needs its font.
+            missing = "".join(f"[U+{ord(character):04X}]" for character in found[1])
+            data = data.replace(found[1], missing)
     raise Unavailable(
         f"No installed font has some of this report's characters, such as {missing}. "
         "Install one that does, such as Noto, where Wellkept runs."
