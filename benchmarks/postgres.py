@@ -23,6 +23,7 @@ from sqlalchemy import make_url, select
 
 import wellkept
 from benchmarks import data, stores, tracks
+from benchmarks.cache import CACHE
 from wellkept.storage.schema import whole_schema
 from wellkept.storage.schema.passages import passages
 
@@ -30,7 +31,7 @@ _SIZES = (1_000, 100_000)
 _TRACKS = ("conversations", "facts", "documents")
 _WARM_UP, _TIMED = 50, 200
 _PAGE = Path(__file__).parents[1] / "docs" / "scaling.md"
-_PEERS_PYTHON = os.environ.get("WELLKEPT_BENCH_PEERS", stores.CACHE / "peers" / "bin" / "python")
+_PEERS_PYTHON = os.environ.get("WELLKEPT_BENCH_PEERS", CACHE / "peers" / "bin" / "python")
 
 
 def database_for(server, name):
@@ -63,17 +64,6 @@ def timed(call, *arguments):
     return call(*arguments), time.perf_counter() - started
 
 
-def filler_store(size):
-    def build(folder):
-        with wellkept.open(folder / "store.db", worker=False) as store:
-            store.core.searcher.encoder.ready(patient=True)
-            # Each has its own time, so none is taken for a repeat.
-            tracks.save_facts(store.memory(user="bench"), list(data.filler(size)))
-            store.wait()
-
-    return wellkept.open(stores.prepared(f"wellkept-filler-{size}", build) / "store.db", worker=False)
-
-
 def save_vectors(store, path):
     with store.core.database.read() as conn:
         held = conn.scalars(select(passages.c.vector).order_by(passages.c.id)).all()
@@ -85,12 +75,15 @@ def speed(server, folder):
     queries, plan, ours, details = data.timing_queries(_WARM_UP + _TIMED), [], {}, []
     for size in _SIZES:
         url = database_for(server, size)
-        with filler_store(size) as source, copied(source, url) as (store, moving):
+        with (
+            wellkept.open(stores.filled(size) / "store.db", worker=False) as source,
+            copied(source, url) as (store, moving),
+        ):
             save_vectors(source, folder / f"{size}.npy")
             plan.append((str(size), url, str(folder / f"{size}.npy")))
-            memory = store.memory(user="bench")
+            memory = store.memory(user=stores.USER)
             found, ours[str(size)] = zip(*(timed(memory.search, query, data.TOP) for query in queries), strict=True)
-            exact = [source.memory(user="bench").search(query, data.TOP) for query in queries]
+            exact = [source.memory(user=stores.USER).search(query, data.TOP) for query in queries]
             shared = fmean(
                 len({h.id for h in a} & {h.id for h in b}) / len(b) for a, b in zip(found, exact, strict=True)
             )
