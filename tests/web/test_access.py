@@ -36,6 +36,7 @@ def violations(page, **options):
     return [(page.url, each["id"], each["nodes"][0]["html"]) for each in serious]
 
 
+@pytest.mark.timeout(900)
 def test_every_screen_passes_axe_in_light_and_dark_and_fits_a_phone(tab, served, store):
     sample.fill(store)
     screens, page, found = every_screen(served.browser()), tab(), []

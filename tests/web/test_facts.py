@@ -56,7 +56,7 @@ def test_a_secret_is_refused_and_what_was_typed_stays(page, me):
 
     expect(page.get_by_role("alert")).to_contain_text("password")
     expect(page.get_by_role("alert")).not_to_contain_text("tulip")
-    expect(page.get_by_role("textbox")).to_have_value("DB_PASSWORD=tulip-harbor-91")
+    expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value("DB_PASSWORD=tulip-harbor-91")
     assert texts(me) == []
 
 
