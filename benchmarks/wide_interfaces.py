@@ -57,13 +57,6 @@ def _page(stack, url, me):
     browser = stack.enter_context(httpx2.Client(base_url=url, trust_env=False, timeout=120))
     browser.post("/signin", data={"code": me.tokens.signin_link(url=url).url})
     yield "Page: search", lambda: browser.get("/", params={"q": sentence(5)}).raise_for_status()
-    for name, address in (
-        ("home", "/"),
-        ("notes", "/notes"),
-        ("archive", "/archive"),
-        ("audit log", "/settings/audit"),
-    ):
-        yield f"Page: {name}", lambda address=address: browser.get(address).raise_for_status()
 
 
 def _command(store, *arguments):
