@@ -12,6 +12,7 @@ from tests.support.models import Refusal
 from tests.support.traces import traces_of
 from tests.support.websites import Answer, page
 from wellkept.cli.main import app
+from wellkept.governance import retention_rules
 from wellkept.types.company import Attachment
 from wellkept.types.ids import now
 
@@ -345,3 +346,14 @@ def test_without_the_extra_the_error_names_it(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
     with pytest.raises(wellkept.Unavailable, match=r"wellkept\[pdf\]"):
         store.owner().research.pdf(research(store).run.id)
+
+
+def test_a_rule_that_deletes_old_documents_deletes_old_reports(store, monkeypatch):
+    research(store, context=PRIVATE)
+    monkeypatch.setattr(retention_rules, "now", lambda: now() + timedelta(days=31))
+    store.admin.set_retention(kind="conversation", delete_days=30)
+    store.wait()
+    assert store.owner().research.history()
+    store.admin.set_retention(space="workspace", kind="document", delete_days=30)
+    store.wait()
+    assert store.owner().research.history() == traces_of(store, "Brennick") == []

@@ -69,14 +69,23 @@ def erase_rows(conn: Connection, view: View, rows: Sequence[Any], *, block: bool
     for some in chunks(ids):  # A request to share holds the same text.
         drop_unapplied(conn, org_id, _copies_of(view, some))
     delete_entries(conn, org_id, ids)
-    at = now()
-    conn.execute(
-        erasures.insert(), [{"org_id": org_id, "entry_id": r.id, "space_id": r.space_id, "at": at} for r in rows]
-    )
+    remember_erased(conn, org_id, [(row.id, row.space_id) for row in rows])
     conn.execute(audit_log.insert(), [audit.event(view, f"{row.kind}.erase", row.id, row.space_id) for row in rows])
     access_changed(conn, org_id)  # Views hold rendered indexes.
     # Queued with the deletion, so that the files are cleared even if this process stops now.
     jobs.enqueue(conn, org_id, SCRUB_JOB, org_id)
+
+
+def remember_erased(conn: Connection, org_id: str, places: Sequence[tuple[str, str]]) -> None:
+    """Each is an id and its space's. Restoring an older backup over the store erases these again."""
+    at = now()
+    conn.execute(erasures.insert(), [{"org_id": org_id, "entry_id": i, "space_id": s, "at": at} for i, s in places])
+
+
+def erase_proposals_again(conn: Connection) -> None:
+    """Those that a restore has brought back."""
+    for org_id in conn.scalars(select(erasures.c.org_id).distinct()).all():
+        drop_unapplied(conn, org_id, revisions.c.id.in_(select(erasures.c.entry_id).filter_by(org_id=org_id)))
 
 
 def delete_entries(conn: Connection, org_id: str, ids: Sequence[str]) -> None:

@@ -86,6 +86,7 @@ def erase_proposal(caller: Caller, proposal_id: str) -> Erasure:
         else:
             ids = [row.id, *(fact.id for fact in validation.going_with(conn, view, row))]
             erase.drop_unapplied(conn, view.org_id, revisions.c.id.in_(ids))
+            erase.remember_erased(conn, view.org_id, [(each, row.space_id) for each in ids])
             audit.record(conn, view, "proposal.erase", row.id, row.space_id)
             jobs.enqueue(conn, view.org_id, erase.SCRUB_JOB, view.org_id)
     erase.finish_erasing(caller.core)

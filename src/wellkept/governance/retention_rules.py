@@ -10,14 +10,15 @@ from sqlalchemy import Connection, Table, and_, exists, func, select
 from wellkept.access import audit
 from wellkept.access.administration import managed_space, require_admin
 from wellkept.access.view import View
-from wellkept.entries import erase, read, retention
-from wellkept.entries.caller import Core
+from wellkept.entries import erase, read, report_erasure, retention
+from wellkept.entries.caller import Caller, Core
 from wellkept.entries.secrets import refuse_secrets
 from wellkept.governance import people
 from wellkept.governance.housekeeping import drop_empty_conversations, operator_of
 from wellkept.storage import jobs
 from wellkept.storage.jobs import Job
 from wellkept.storage.schema.access import principals, spaces
+from wellkept.storage.schema.company import studies
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.retention import holds, retention_rules
 from wellkept.types.errors import Invalid, NotFound
@@ -127,8 +128,23 @@ def sweep_job(core: Core, job: Job) -> None:
                 erase.erase_rows(conn, replace(view, person_id=None), going, block=False)
                 drop_empty_conversations(conn, job.org_id, going)
                 erased |= bool(going)
+        if "document" in retention.kinds_of(rule):
+            erased |= _sweep_reports(caller, rule)
     if erased:
         erase.finish_erasing(core)
+
+
+def _sweep_reports(caller: Caller, rule: Any) -> bool:
+    dated = func.coalesce(studies.c.completed_at, studies.c.started_at)
+    due = select(studies).filter_by(org_id=rule.org_id, kind="research")
+    due = due.where(dated < now() - timedelta(days=rule.delete_days))
+    due = due.where(exists().where(retention_rules.c.org_id == rule.org_id, retention_rules.c.id == rule.id))
+    with caller.writing() as (conn, view):
+        rows = conn.execute(due.filter_by(space_id=rule.space_id) if rule.space_id else due).all()
+        going = [row for row in rows if not report_erasure.blocked(conn, view, row)]
+        for row in going:
+            report_erasure.erase_report(conn, replace(view, person_id=None), row)
+    return bool(going)
 
 
 def _due(conn: Connection, rule: Any, after: str) -> Sequence[Any]:

@@ -128,7 +128,7 @@ class WellkeptStore(BaseStore):
         earlier = items.heads(self.memory, list(puts))
         facts = {address: items.facts_of(op) for address, op in puts.items() if op.value is not None}
         receipts = self.memory.save_many([fact for each in facts.values() for fact in each]) if facts else []
-        waiting = any(receipt.status != "active" for receipt in receipts)
+        waiting = any(receipt.status not in ("active", "expired") for receipt in receipts)
         for address, head in earlier.items():
             kept = len(facts.get(address, ()))
             if kept and waiting:

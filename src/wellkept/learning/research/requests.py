@@ -10,11 +10,12 @@ from sqlalchemy import Connection, select
 
 from wellkept.access.administration import configure_org, require_admin
 from wellkept.access.view import View
+from wellkept.entries import report_erasure
 from wellkept.entries.caller import Caller, Core
 from wellkept.entries.secrets import refuse_secrets
 from wellkept.learning import models
 from wellkept.learning.company import studies
-from wellkept.learning.research import inputs, reports
+from wellkept.learning.research import inputs
 from wellkept.learning.website.addresses import website_url
 from wellkept.learning.workers import Mandate
 from wellkept.storage import jobs
@@ -65,7 +66,7 @@ def prepare(
     given = [*inputs.read_context(context), *inputs.read_files(files, f"{name} {focus}", view.limits)]
     with caller.writing() as (conn, view):
         for earlier in conn.execute(_drafts(view)).all():
-            reports.remove(conn, view.org_id, earlier.id)
+            report_erasure.remove(conn, view.org_id, earlier.id)
         study_id, place = new_id(), {"org_id": view.org_id, "space_id": view.workspace.id}
         about = {"kind": "research", "name": name, "website": url, "focus": focus, "method": models.EXTRACTIVE}
         draft = {"id": study_id, "state": "draft", "starter_id": view.person_id, "started_at": now()}
@@ -95,7 +96,7 @@ def expire_job(core: Core, job: Job) -> None:
     """A request that nobody confirmed does not keep its files."""
     with core.database.write() as conn:
         job.finish(conn)  # Confirming deletes this job, so the study is still a draft.
-        reports.remove(conn, job.org_id, job.subject)
+        report_erasure.remove(conn, job.org_id, job.subject)
 
 
 def _ready(conn: Connection, core: Core, view: View) -> tuple[Mandate, str | None]:
