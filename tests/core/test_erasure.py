@@ -101,3 +101,13 @@ def test_a_visitor_with_no_user_erases_their_own_messages_and_nothing_shared(key
     assert visitor.erase(said.id).status == "erased"
     with pytest.raises(wellkept.Forbidden):
         visitor.erase(visitor.save("Dock 4 opens at 6").id)
+
+
+@pytest.mark.parametrize("erased", ["message", "fact"])
+def test_erasing_a_message_or_what_was_learned_from_it_lists_the_other(keyword_store, erased):
+    ana = keyword_store.memory(user="ana")
+    ana.conversations.add("chat", [{"role": "user", "content": "I prefer Quillfeather tea."}])
+    ana.conversations.end("chat")
+    keyword_store.wait()
+    ids = {each.kind: each.id for each in ana.list(kinds=["message", "fact"])}
+    assert ana.erase(ids.pop(erased)).copies == list(ids.values()) != []

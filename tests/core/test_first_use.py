@@ -98,7 +98,14 @@ def test_no_earlier_wording_of_a_forgotten_fact_comes_back_through_an_agent(keyw
     me.correct(fact.id, "I live in Milan")
     me.forget(fact.id)
     assert agent.save("I live in Rome").status == agent.restore(fact.id, version=1).status == "proposed"
-    assert agent.list() == []
+    assert agent.list() == [] and agent.restore(fact.id).statement == ""
+
+
+def test_forgetting_blocks_no_statement_that_a_sign_makes_different(keyword_store, me):
+    for receipt in me.save_many(["Ana writes C++", "The freezer is at -5"]):
+        me.forget(receipt.id)
+    saved = keyword_store.owner(agent="helper").save_many(["Ana writes C#", "The freezer is at 5", "ana writes c++!"])
+    assert [each.status for each in saved] == ["active", "active", "proposed"]
 
 
 def test_tools_take_the_filters_and_versions_that_python_does(keyword_store, me):

@@ -12,7 +12,7 @@ from wellkept.storage.schema.entries import blocks
 from wellkept.types.text import fold
 from wellkept.types.vocabulary import Kind
 
-_WORDS = re.compile(r"\w+")
+_WORDS = re.compile(r"(?:(?<!\w)-(?=\d))?\w+[+#]*")  # -5 is not 5, and C# is not C++.
 _ANY = select(blocks.c.hash).filter_by(org_id=bindparam("org"), space_id=bindparam("space")).limit(1)
 
 

@@ -40,7 +40,8 @@ def erase(caller: Caller, entry_id: str, version: int | None, space: str | None)
         row = read.ever_seen(conn, view, entry_id)
         read.expect_version(row, version)
         _check_may_erase(view, row, read.named_space(view, row, space))
-        copies = [copy.id for copy in read.by_ids(conn, view, _shared_from(conn, view, [row.id], "applied"))]
+        related = {*_shared_from(conn, view, [row.id], "applied"), *_linked_by_learning(conn, view, row.id)}
+        copies = sorted(copy.id for copy in read.by_ids(conn, view, list(related)) if copy.kind != "summary")
         rows = [row, *folders.filed(conn, view, [row])]
         if blocked := retention.blocked(conn, view, rows):
             return Erasure("blocked", [], blocked)
@@ -156,10 +157,12 @@ def _put_away_twins(conn: Connection, view: View, row: Any) -> tuple[list[Any], 
 
 
 def _check_may_erase(view: View, row: Any, named: bool) -> None:
+    if view.actor.read_only:
+        raise Forbidden("This handle is read-only. Ask the host for one that can write.")
     space = view.spaces[row.space_id]
     own = space == view.history or space.id in view.layers
     # People can erase what is theirs even where memory is off.
-    if own and not view.actor.read_only:
+    if own:
         return
     if view.person_id is None and view.actor.session is not None:  # A visitor, or a back end.
         raise Forbidden(f"Only a person who may write to @{space.slug} can erase this. Ask one of them.")
@@ -185,6 +188,16 @@ def _block(conn: Connection, view: View, rows: Sequence[Any]) -> None:
                 hashes[row.space_id].add(blocks.imported_message(view, revision.source_ref, ref))
     for space_id, each in hashes.items():
         blocks.add(conn, view, space_id, each, erased=True)
+
+
+def _linked_by_learning(conn: Connection, view: View, entry_id: str) -> list[str]:
+    """What was learned from this entry, and the messages that it was learned from."""
+    learned = exists().where(
+        revisions.c.org_id == view.org_id, revisions.c.id == evidence.c.revision_id, revisions.c.origin == "learning"
+    )
+    ends = ((evidence.c.entry_id, evidence.c.cited_id), (evidence.c.cited_id, evidence.c.entry_id))
+    linked = (select(other).where(evidence.c.org_id == view.org_id, this == entry_id, learned) for this, other in ends)
+    return [each for statement in linked for each in conn.scalars(statement)]
 
 
 def _shared_from(conn: Connection, view: View, ids: Sequence[str], state: str) -> list[str]:

@@ -39,11 +39,13 @@ def receipt_for(
     if status == "active" and expires is not None and expires <= now():
         status = "expired"
         notices.append("Its expiry has passed, so nothing will find it. Save it again with a later one.")
+    # Asking for it back must not be a way for an agent to read what was forgotten.
+    withheld = view.agent_id is not None and outcome == "proposed" and change.action == "restore"
     return Receipt(
         id=entry_id,
         version=version,
         kind=change.kind,
-        statement=statement_of(change.kind, change.content.text),
+        statement="" if withheld else statement_of(change.kind, change.content.text),
         space=change.space.slug,
         audience=change.space.kind,
         status=status,

@@ -149,7 +149,7 @@ class Erasure:
     erased: list[str]
     blocked: list[Blocked]
     copies: list[str] = field(default_factory=list)
-    """Entries that hold the same text and stay: copies in other spaces, and archived ones that hold more besides."""
+    """Entries that may say the same and stay: shared copies, what it was learned from or into, and archived ones."""
 
 
 @dataclass(frozen=True)
