@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import BigInteger, Connection, and_, case, func, select, type_coerce
@@ -44,7 +45,9 @@ class Candidates:
             vectors = tuple(vector if has else bytes(size) for vector, has in zip(vectors, usable, strict=True))
             tokens = tuple(signs if has else b"" for signs, has in zip(tokens, usable, strict=True))
         self.tokens: Sequence[bytes] = tokens
-        self.vectors = directions(b"".join(vectors), self.count) if size else np.zeros((self.count, 0), np.float32)
+        self._stored = b"".join(vectors)
+        self.vectors = directions(self._stored, self.count) if size else np.zeros((self.count, 0), np.float32)
+        """Multiply these with `np.vecdot`. `@` may wake BLAS threads, which is slow on a busy machine."""
         self._held = np.frombuffer(b"".join(self._terms), "<u4")
         self._ends = np.array([len(terms) >> 2 for terms in self._terms]).cumsum()
 
@@ -58,6 +61,16 @@ class Candidates:
         which, at = (wanted[:, None] == self._held.take(likely)).nonzero()
         cells = which * self.count + self._ends.searchsorted(likely.take(at), side="right")
         return np.bincount(cells, minlength=len(terms) * self.count).reshape(-1, self.count).astype(np.float32)
+
+    def cosines(self, rows: list[int], columns: list[int] | slice) -> NDArray[np.float32]:
+        """Between candidates."""
+        stored = np.frombuffer(self._stored, np.int8).reshape(self.vectors.shape)
+        cosines = np.zeros((len(rows), len(stored[columns])), np.float32)
+        if stored.size and cosines.size:
+            lengths = np.maximum(np.vecdot(self.vectors, stored.astype(np.float32)), 1)
+            dots = numkong.dots_packed(stored[rows], numkong.dots_pack(stored[columns]))
+            cosines += np.asarray(dots) / (lengths[rows, None] * lengths[columns])
+        return cosines
 
     def words(self, index: int) -> list[int]:
         start = self._firsts[index]

@@ -132,7 +132,7 @@ class Encoder:
 
 
 def quantized(vector: NDArray[Any]) -> bytes:
-    return np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes()
+    return bytes(np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8))
 
 
 def directions(vectors: bytes, count: int) -> NDArray[np.float32]:

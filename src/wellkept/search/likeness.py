@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.search.candidates import DAY, Candidates
-from wellkept.search.signals import Floats, Signals
+from wellkept.search.signals import Floats, Signals, above
 from wellkept.search.terms import STOP_TERMS, content_words, literals
 
 STATEMENTS = frozenset({"fact", "claim"})
@@ -112,8 +112,8 @@ class _Choice:
 
     def _cosines(self, rows: list[int], columns: list[int] | slice) -> Floats:
         """Where vectors can't tell, it is 1, which leaves the decision to the words."""
-        found, signals = self._found, self._signals
-        cosines: Floats = (found.vectors[rows] @ found.vectors[columns].T - signals.baseline) / (1 - signals.baseline)
+        found = self._found
+        cosines = above(self._signals.baseline, found.cosines(rows, columns))
         if not found.encoded.all():
             cosines[~(found.encoded[rows, None] & found.encoded[columns])] = 1
         return cosines

@@ -23,7 +23,7 @@ def resembling(query: Query, found: Candidates, baseline: float, limit: int) -> 
     likeness = shared / np.maximum(shorter, 1)
     passing = (likeness >= _ALIKE_SHARE) & (shared >= min(2, len(own)))
     if query.encoding is not None and query.trust:
-        cosines = above(baseline, found.vectors @ directions(query.encoding.vector, 1)[0])
+        cosines = above(baseline, np.vecdot(found.vectors, directions(query.encoding.vector, 1)))
         passing &= (cosines >= _UNRELATED_COSINE) | ~found.encoded
         passing |= cosines * query.trust >= _ALIKE_COSINE
         likeness = np.where(found.encoded, (likeness + 2 * query.trust * cosines) / (1 + 2 * query.trust), likeness)

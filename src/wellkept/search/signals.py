@@ -104,7 +104,7 @@ def measure(query: Query, seeds: Seeds, found: Candidates, baseline: float) -> S
         "names": np.log1p(traits["names"] * messages, dtype=np.float32),
         "first_person": np.log1p(traits["first_person"] * messages, dtype=np.float32),
         # A few candidates have no typical member, so they count as fewer of many.
-        "generic": found.vectors @ found.vectors.sum(axis=0) / max(found.count, _MANY),
+        "generic": np.vecdot(found.vectors, found.vectors.sum(axis=0)) / max(found.count, _MANY),
     }
     return Signals(values, cosines, has, _known_share(rare, frequencies) @ has, mention > 0, nearby, baseline)
 
@@ -123,7 +123,8 @@ class _Threads:
         """Each candidate gets its group's value."""
         if len(self._starts) == len(self._order):
             return rows
-        return how.reduceat(rows.take(self._order, axis=1), self._starts, axis=1).take(self._group, axis=1)
+        reduced: Floats = how.reduceat(rows.take(self._order, axis=1), self._starts, axis=1)
+        return reduced.take(self._group, axis=1)
 
 
 def _meaning(
@@ -141,7 +142,7 @@ def _meaning(
         judged = query.pieces.any(axis=1, keepdims=True) & found.encoded
         matches = exact + np.float32(query.trust) * (soft - exact) * judged
     aims /= np.sqrt(np.vecdot(aims, aims))[:, None] + 1e-9
-    cosines = above(baseline, aims @ found.vectors.T)
+    cosines = above(baseline, np.vecdot(aims[:, None], found.vectors))
     if not found.encoded.all():  # What awaits its vectors is judged by its words, and is taken to mean what they say.
         rare = rarities[query.keyword_positions]
         guess = cosines[:, found.encoded].max(axis=1)[:, None] * (rare @ has) / (rare.sum() or 1)

@@ -91,7 +91,7 @@ def _bm25(part: Part, rare: Floats, usual_length: float) -> tuple[Floats, float,
     gains = counts / gains * rare.repeat(part.frequencies)
     scores = np.zeros(len(part.places), np.float32)
     np.add.at(scores, part.rows, gains)
-    return scores, float(gains.sum()), float(gains @ scores.take(part.rows))
+    return scores, float(gains.sum()), float((gains * scores.take(part.rows)).sum())
 
 
 def _distances(signs: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> NDArray[np.uint16]:
@@ -122,17 +122,17 @@ def _spread(sums: float, squares: float, total: float) -> float:
     return float(variance**0.5) if variance > 1e-9 else 1.0
 
 
-def _agreement(signs: NDArray[np.uint64], rows: NDArray[np.intp], vector: NDArray[np.int8]) -> Floats:
-    """Matching bits beyond chance, each weighed by the query's own magnitude there, which halves the error."""
+def _agreement(signs: NDArray[np.uint64], rows: NDArray[np.intp], vector: Floats) -> Floats:
+    """Matching bits beyond chance, each weighed by the query's own magnitude there, which is less noisy."""
     bits = np.unpackbits(np.ascontiguousarray(signs.take(rows, axis=1).T).view(np.uint8), axis=1, count=len(vector))
-    weights = vector.astype(np.float32)
-    weights *= np.sqrt(2 / np.pi * len(vector) / (weights @ weights or 1))
-    agreement: Floats = bits.astype(np.float32) @ weights - weights.sum() / 2
+    weights = vector * np.float32(np.sqrt(2 / np.pi * len(vector) / (vector @ vector or 1)))
+    agreement: Floats = np.vecdot(bits.astype(np.float32), weights) - weights.sum() / 2
     return agreement
 
 
 def _top(scores: Floats, usable: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
     """The usable rows with the highest scores, in row order. Which they are never depends on the other rows."""
+    rows: NDArray[np.intp]
     stride = len(scores) // (16 * count)
     if stride > 1 and len(sample := scores[::stride][usable[::stride]]) > count:
         # Sorting a sample gives a bar that few rows clear. If too few do, every row is considered after all.
