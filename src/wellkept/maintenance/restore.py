@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from wellkept.access.directory import identify
 from wellkept.access.resolve import resolve
-from wellkept.entries import erase
+from wellkept.entries import erase, report_erasure
 from wellkept.governance.housekeeping import drop_empty_conversations, operator_in
 from wellkept.governance.person_erasure import remove_person
 from wellkept.maintenance.archive import Archive
@@ -112,6 +112,8 @@ def _insert(conn: Connection, table: Table, columns: list[str]) -> str:
 
 
 def _erase_again(conn: Connection) -> tuple[int, int]:
+    report_erasure.erase_again(conn)
+    erase.erase_proposals_again(conn)
     erased = select(*entries.c["org_id", "id", "space_id", "kind", "conversation_id"]).join_from(
         erasures, entries, and_(entries.c.org_id == erasures.c.org_id, entries.c.id == erasures.c.entry_id)
     )
