@@ -27,6 +27,6 @@ def restore(visit: Visit) -> Response:
 def erase(visit: Visit) -> Response:
     erasure = visit.memory.erase(visit.text("entry"), visit.number("version"), space=visit.optional("space"))
     copies = (
-        f" {count_of(len(erasure.copies), 'shared copy remains', 'shared copies remain')}." if erasure.copies else ""
+        f" {count_of(len(erasure.copies), 'related entry stays', 'related entries stay')}." if erasure.copies else ""
     )
     return visit.erased(erasure, f"Erased for good.{copies}")
