@@ -111,3 +111,14 @@ def test_erasing_a_message_or_what_was_learned_from_it_lists_the_other(keyword_s
     keyword_store.wait()
     ids = {each.kind: each.id for each in ana.list(kinds=["message", "fact"])}
     assert ana.erase(ids.pop(erased)).copies == list(ids.values()) != []
+
+
+def test_a_restore_over_the_store_brings_back_no_erased_proposal(keyword_store, tmp_path):
+    me = keyword_store.owner()
+    rule = me.instructions.add("Be brief")
+    asked = keyword_store.owner(agent="helper").correct(rule.id, "Call Quillfeather first")
+    keyword_store.backup(tmp_path / "backup")
+    me.proposals.erase(asked.proposal)
+    keyword_store.restore(tmp_path / "backup", replace=True)
+    keyword_store.wait()
+    assert traces_of(keyword_store, "quillfeather") == [] and me.get(rule.id).text == "Be brief"

@@ -357,3 +357,12 @@ def test_a_rule_that_deletes_old_documents_deletes_old_reports(store, monkeypatc
     store.admin.set_retention(space="workspace", kind="document", delete_days=30)
     store.wait()
     assert store.owner().research.history() == traces_of(store, "Brennick") == []
+
+
+def test_a_restore_over_the_store_brings_back_no_deleted_report(store, tmp_path):
+    run = research(store, context=PRIVATE, files=[FILE]).run
+    store.backup(tmp_path / "backup")
+    store.owner().research.delete(run.id)
+    store.restore(tmp_path / "backup", replace=True)
+    store.wait()
+    assert store.owner().research.history() == traces_of(store, "Brennick") == []
