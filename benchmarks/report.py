@@ -11,6 +11,7 @@ Results = dict[str, dict[str, Any]]
 """Part -> system -> figures."""
 
 _DOCS = Path(__file__).parent.parent / "docs"
+_CHART = "recall-latency.svg"
 _NAMES = {
     "wellkept": "Wellkept",
     "hindsight": "Hindsight",
@@ -72,14 +73,15 @@ def tables(results: Results) -> dict[str, str]:
 
 
 def write(found: dict[str, str], results: Results) -> None:
+    if recall := results.get("recall"):
+        points = {_NAMES[name]: (each["search"], each["first_three"]) for name, each in recall.items()}
+        (_DOCS / _CHART).write_text(chart.draw(points, _NAMES["wellkept"]), "utf-8")
+        found = found | {"peers": f"![Recall against search time]({_CHART})\n\n{found['peers']}"}
     page = _DOCS / "performance.md"
     text = page.read_text("utf-8")
     for name, table in found.items():
         text = re.sub(f"(<!-- {name} -->).*?(<!-- /{name} -->)", rf"\1\n{table}\n\2", text, flags=re.DOTALL)
     page.write_text(text, "utf-8")
-    if recall := results.get("recall"):
-        points = {_NAMES[name]: (each["search"], each["first_three"]) for name, each in recall.items()}
-        (_DOCS / "recall-latency.svg").write_text(chart.draw(points, _NAMES["wellkept"]), "utf-8")
 
 
 def _cell(figures: dict[str, float] | None, key: str, form: str) -> str:
