@@ -40,9 +40,8 @@ def receipts(conn: Connection, view: View, name: str) -> list[Learned]:
         .outerjoin(evidence, and_(quoted, evidence.c.number == 0))
         .where(revisions.c.org_id == view.org_id, revisions.c.source_ref == conversation.id)
         .where(revisions.c.origin == "learning", read.point_lookup(entries.c.kind.in_(("fact", "skill"))))
-        .order_by(revisions.c.id)
     )
-    rows = conn.execute(written).all()
+    rows = sorted(conn.execute(written), key=lambda row: row.id)  # With ORDER BY, SQLite would walk every revision.
     seen = {row.id for row in read.by_ids(conn, view, [row.entry_id for row in rows], archived=True)}
     readable = {row.id for row in read.by_ids(conn, view, [row.cited_id for row in rows if row.cited_id])}
     found = {}
