@@ -5,6 +5,7 @@ import wellkept
 # Put together here, so that no scanner mistakes this file for a leak.
 SECRETS = [
     "DB_PASSWORD=tulip-harbor-91",
+    "My password is sunflower. Keep it safe",
     "The wifi password is Sunflower42!",
     "my password for the portal is hunter2hunter2",
     'password: "correct horse battery"',
@@ -40,6 +41,12 @@ HARMLESS = [
     "password = os.environ['DB_PASSWORD']",
     "The token limit is 4096 tokens",
     "The secret is patience",
+    *(
+        f"The password is {word}."
+        for word in ("incorrect", "temporary", "mandatory", "unknown", "forgotten", "expired")
+    ),
+    "He gave the password to everyone.",
+    "Send the password to accounts.",
     "We use risk-based-authentication-for-everyone",
     "The password is case-sensitive",
     "Password: Bitwarden",

@@ -23,6 +23,8 @@ _NOT_A_SECRET = re.compile(
 _DESCRIPTION = re.compile(
     r"[a-z-]*(ed|ive|ly|ing|ble|al|ic|ory|ent|less|wide|free|time|use|service|secure|strong|secret|written|hidden|set)"
     r"|[a-z-]*(vault|manager|keychain|keeper|bitwarden|lastpass|keepass(xc)?|dashlane|policy|rules|field|page|bcrypt)"
+    r"|[a-z-]*(ous|ful|ant|ary|ate|ete|ect|ique|where|body|one|thing|ion|ity|ness|ward|ish|ten|ken|own)"
+    r"|(month|week|mon|tues|wednes|thurs|fri|satur|sun|yester)days?|tomorrow|january|february|[a-z]+ber|rotation|standard"
     r"|[a-z]+(_[a-z]+)+|[a-z_]+(\.[a-z_]+)+|varchar.*|secretstr"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -51,7 +53,7 @@ def _is_long_and_no_number(value: str) -> bool:
 
 
 def _is_no_description(value: str) -> bool:
-    """For a word that stands alone after "password:", where even a plain one is most likely the password."""
+    """For a word that stands alone after "password:" or "password is", where a plain one may be the password."""
     if value.isdigit():
         return len(value) >= 5
     known = _DESCRIPTION.fullmatch(value.lower()) or _NOT_A_SECRET.fullmatch(value.lower())
@@ -93,6 +95,7 @@ _IS = (
     r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?"
     r"(?: (?:is|was|ist|es|est|è|é|-|–)(?: now| still)?:?|['’]s| (?:set |changed |reset )?to|:) "
 )
+_LAST_WORD = r"`?(\w{2,32}(?:-\w{2,32})?)`?(?:\.(?!\S)|\r?$)"
 
 _RULES = (
     _Rule(
@@ -128,9 +131,7 @@ _RULES = (
     _Rule(
         "a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_ASSIGN}([\w-]{{5,64}})[ \t\r]{{0,8}}$", _is_no_description
     ),
-    _Rule(
-        "a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_IS}`?(\w{{2,32}}-\w{{2,32}})`?\.?\r?$", _is_no_description
-    ),
+    _Rule("a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_IS}(?<! to ){_LAST_WORD}", _is_no_description),
     # In bold, in a table, in XML, and on the next line.
     _Rule(
         "a password",
