@@ -126,6 +126,7 @@ def test_a_contradiction_updates_the_fact_and_keeps_the_earlier_version(agent, t
         ("We never ship on Mondays.", "We never ship on Fridays."),
         ("Remember that the yard is closed on Mondays.", "Remember that the yard is closed on Fridays."),
         ("I work at Brennick.", "I work at night."),
+        ("I live in Turin.", "I moved to Postgres."),
     ],
 )
 def test_statements_that_only_look_alike_both_stay(agent, talk, both):

@@ -143,3 +143,8 @@ Good morning, hope all is well.
 Here is the log from the last run.
 Turns out I was looking at the wrong tab.
 """.splitlines()
+
+PLACES = "Lyon Osaka Denver Leeds Nairobi Portugal Canada Krakow Brooklyn Melbourne Bergen Pune Utrecht Lima"
+NO_PLACES = (
+    "Linux Python Notion Gmail Android Kubernetes Marketing Excel React Vodafone MySQL Engineering Figma Jira Go"
+)

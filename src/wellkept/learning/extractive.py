@@ -57,6 +57,10 @@ class Contrast:
 
 
 LASTING = Contrast(examples.LASTING, examples.PASSING)
+_MOVED = re.compile(r"\bmoved to [A-Z]")
+_TO_A_PLACE = Contrast(
+    *([f"I moved to {name}." for name in names.split()] for names in (examples.PLACES, examples.NO_PLACES))
+)
 
 
 def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) -> list[Statement]:
@@ -74,8 +78,11 @@ def extract(core: Core, material: Sequence[Said], *, attentive: bool = False) ->
             found.append((said, quote, with_cue if cue else without))
     doubtful = list({quote for _, quote, least in found if math.isfinite(least)})
     scores = dict(zip(doubtful, LASTING.scores(core, doubtful) or (), strict=False))
+    # "I moved to Ghent" replaces where someone lives, and "I moved to Postgres" must not.
+    moves = [quote for _, quote, _ in found if _MOVED.search(quote)]
+    homes = {quote for quote, score in zip(moves, _TO_A_PLACE.scores(core, moves) or (), strict=False) if score > 0.1}
     return [
-        Statement(said.dated(quote), *place_of(quote), said, quote)
+        Statement(said.dated(quote), *place_of(quote), said, quote, stands_alone=quote in moves and quote not in homes)
         for said, quote, least in found
         if scores.get(quote, 0) >= least
     ]

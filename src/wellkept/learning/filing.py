@@ -203,7 +203,7 @@ def _keys(view: View, statement: Statement) -> tuple[str, str]:
     elif not view.home.private and said.entry and cues.MINE.search(statement.text.lower()):
         prefix = said.entry[0] + "/"
     subject, exact = keys_for(statement.text)
-    return f"learned/{prefix}{subject}", f"learned/{prefix}{exact}"
+    return f"learned/{prefix}{exact if statement.stands_alone else subject}", f"learned/{prefix}{exact}"
 
 
 def _says(known: str, new: str) -> bool:

@@ -43,6 +43,8 @@ class Statement:
     """Made from the text if none is given."""
     replaces: str | None = None
     """The id of a fact that this contradicts."""
+    stands_alone: bool = False
+    """It only looks as if it gave a new value for something known, so it takes over no key."""
 
     @property
     def evidence(self) -> list[Evidence]:
