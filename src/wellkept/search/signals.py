@@ -123,8 +123,9 @@ class _Threads:
         """Each candidate gets its group's value."""
         if len(self._starts) == len(self._order):
             return rows
-        reduced: Floats = how.reduceat(rows.take(self._order, axis=1), self._starts, axis=1)
-        return reduced.take(self._group, axis=1)
+        reduced = how.reduceat(rows.take(self._order, axis=1), self._starts, axis=1)
+        spread: Floats = reduced.take(self._group, axis=1)
+        return spread
 
 
 def _meaning(

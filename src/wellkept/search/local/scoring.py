@@ -147,4 +147,5 @@ def _top(scores: Floats, usable: NDArray[np.bool_], count: int) -> NDArray[np.in
     bar = np.partition(held, -count)[-count]
     taken = held > bar
     taken[(held == bar).nonzero()[0][np.count_nonzero(taken) - count :]] = True
-    return rows[taken]
+    rows = rows[taken]
+    return rows
