@@ -132,7 +132,6 @@ def _agreement(signs: NDArray[np.uint64], rows: NDArray[np.intp], vector: Floats
 
 def _top(scores: Floats, usable: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
     """The usable rows with the highest scores, in row order. Which they are never depends on the other rows."""
-    rows: NDArray[np.intp]
     stride = len(scores) // (16 * count)
     if stride > 1 and len(sample := scores[::stride][usable[::stride]]) > count:
         # Sorting a sample gives a bar that few rows clear. If too few do, every row is considered after all.
@@ -142,10 +141,10 @@ def _top(scores: Floats, usable: NDArray[np.bool_], count: int) -> NDArray[np.in
     else:
         rows = usable.nonzero()[0]
     if len(rows) <= count:
-        return rows
+        return np.asarray(rows, np.intp)
     held = scores.take(rows)
     bar = np.partition(held, -count)[-count]
     taken = held > bar
     taken[(held == bar).nonzero()[0][np.count_nonzero(taken) - count :]] = True
-    rows = rows[taken]
-    return rows
+    kept: NDArray[np.intp] = rows[taken]
+    return kept
