@@ -1,7 +1,7 @@
 import pytest
 
 from wellkept import Conflict, Forbidden, NotFound
-from wellkept.entries.review import reviewers_of
+from wellkept.entries.reviewing.review import reviewers_of
 
 
 @pytest.fixture

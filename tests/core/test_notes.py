@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 import wellkept
-from wellkept.entries import write
+from wellkept.entries.writing import write
 from wellkept.types.text import count_tokens
 
 pytestmark = pytest.mark.remote

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wellkept
-from wellkept.entries import frontmatter
-from wellkept.entries.secrets import mask_secrets, refuse_secrets
+from wellkept.entries.markdown import frontmatter
+from wellkept.entries.writing.secrets import mask_secrets, refuse_secrets
 from wellkept.types import paths
 from wellkept.types.limits import Limits
 from wellkept.types.text import fold

@@ -12,7 +12,7 @@ import pytest
 
 import wellkept
 from tests.support.servers import served  # noqa: F401
-from wellkept.access import credentials
+from wellkept.access.auth import credentials
 from wellkept.access.directory import identify
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wellkept.entries import frontmatter
+from wellkept.entries.markdown import frontmatter
 from wellkept.web import diffs, note_text
 
 PIECES = ["---", "\n", "\r\n", "\r", "\ufeff", "description: Rule: a", "description: >", "  b", "tags: no", "Text", " "]

@@ -12,9 +12,10 @@ from wellkept.context import fence, gather, items
 from wellkept.context.block import Block, render
 from wellkept.context.gather import Standing
 from wellkept.context.items import Item
-from wellkept.entries import claims, note_index
 from wellkept.entries.caller import Caller, Core
-from wellkept.entries.outline import Folder
+from wellkept.entries.curation import claims
+from wellkept.entries.markdown import note_index
+from wellkept.entries.markdown.outline import Folder
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.types.errors import Forbidden, NotFound

@@ -10,8 +10,10 @@ from wellkept.access.sight import Clause, sees
 from wellkept.access.view import View
 from wellkept.context import items
 from wellkept.context.items import Item
-from wellkept.entries import outline, read, skills
+from wellkept.entries import read
 from wellkept.entries.caller import Core
+from wellkept.entries.curation import skills
+from wellkept.entries.markdown import outline
 from wellkept.storage.schema.conversations import conversations
 from wellkept.storage.schema.entries import entries
 from wellkept.types.ids import now

@@ -11,9 +11,11 @@ from wellkept.access.rights import READER, REVIEWER
 from wellkept.access.sight import Clause
 from wellkept.access.view import View
 from wellkept.context import compose, snapshots
-from wellkept.entries import read, replays, traces
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
-from wellkept.entries.undo import require_person
+from wellkept.entries.reviewing import traces
+from wellkept.entries.reviewing.undo import require_person
+from wellkept.entries.writing import replays
 from wellkept.storage.schema.access import principals
 from wellkept.storage.schema.runs import run_sightings, run_snapshots, runs
 from wellkept.types.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable

@@ -11,7 +11,9 @@ from wellkept.access.view import View
 from wellkept.context import items
 from wellkept.context.block import Block, render
 from wellkept.context.items import Item
-from wellkept.entries import claims, frontmatter, proposals, skill_format, skills
+from wellkept.entries.curation import claims, skill_format, skills
+from wellkept.entries.markdown import frontmatter
+from wellkept.entries.reviewing import proposals
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.runs import run_sightings, run_snapshots

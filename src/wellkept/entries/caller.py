@@ -57,7 +57,7 @@ class Caller:
 
     @contextmanager
     def writing(self, *, exclusive: bool = True) -> Iterator[tuple[Connection, View]]:
-        """For rows other than entries, which change only through `entries.write`.
+        """For rows other than entries, which change only through `entries.writing.write`.
 
         An exclusive transaction is its organization's only writer. Any other must lock the rows that it decides on.
         """

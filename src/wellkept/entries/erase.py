@@ -9,11 +9,13 @@ from sqlalchemy import Connection, and_, exists, select, text, true
 from wellkept.access import audit
 from wellkept.access.view import View
 from wellkept.access.views import access_changed
-from wellkept.entries import blocks, folders, read, retention
+from wellkept.entries import read, retention
 from wellkept.entries.caller import Caller, Core
 from wellkept.entries.change import Content
-from wellkept.entries.consequences import before_erasing
+from wellkept.entries.markdown import folders
 from wellkept.entries.sharing import SHARED_FROM
+from wellkept.entries.writing import blocks
+from wellkept.entries.writing.consequences import before_erasing
 from wellkept.storage import jobs
 from wellkept.storage.database import chunks
 from wellkept.storage.jobs import Job, Later

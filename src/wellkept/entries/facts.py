@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 
 from wellkept.access.spaces import Space
 from wellkept.access.view import View
-from wellkept.entries import layers, notes, read
+from wellkept.entries import layers, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, Override, identity_of
-from wellkept.entries.checks import check_size, refused_item
-from wellkept.entries.write import Written, write
+from wellkept.entries.markdown import notes
+from wellkept.entries.writing.checks import check_size, refused_item
+from wellkept.entries.writing.write import Written, write
 from wellkept.types.errors import Conflict, Invalid, LimitExceeded, SecretFound
 from wellkept.types.inputs import FactInput
 from wellkept.types.records import Receipt

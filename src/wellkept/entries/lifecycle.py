@@ -7,10 +7,11 @@ from sqlalchemy import Connection
 
 from wellkept.access.sight import ever_saw, under
 from wellkept.access.view import View
-from wellkept.entries import folders, layers, notes, read
+from wellkept.entries import layers, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content
-from wellkept.entries.write import write, write_one
+from wellkept.entries.markdown import folders, notes
+from wellkept.entries.writing.write import write, write_one
 from wellkept.storage.schema.entries import entries
 from wellkept.types import paths
 from wellkept.types.errors import NotFound

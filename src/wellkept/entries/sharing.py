@@ -5,10 +5,12 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import evidence, notes, read
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
-from wellkept.entries.write import write_one
+from wellkept.entries.markdown import notes
+from wellkept.entries.reviewing import evidence
+from wellkept.entries.writing.write import write_one
 from wellkept.types.errors import Conflict, Invalid
 from wellkept.types.records import Receipt, Source
 from wellkept.types.vocabulary import HISTORY

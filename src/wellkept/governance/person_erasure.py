@@ -11,7 +11,7 @@ from wellkept.access.administration import changed, require_admin
 from wellkept.access.view import View
 from wellkept.entries import erase, read, retention
 from wellkept.entries.caller import Caller
-from wellkept.entries.receipts import statement_of
+from wellkept.entries.writing.receipts import statement_of
 from wellkept.governance import people
 from wellkept.governance.housekeeping import delete_referring, drop_empty_conversations
 from wellkept.governance.structure import SHARED

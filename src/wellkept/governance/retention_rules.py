@@ -12,7 +12,7 @@ from wellkept.access.administration import managed_space, require_admin
 from wellkept.access.view import View
 from wellkept.entries import erase, read, report_erasure, retention
 from wellkept.entries.caller import Caller, Core
-from wellkept.entries.secrets import refuse_secrets
+from wellkept.entries.writing.secrets import refuse_secrets
 from wellkept.governance import people
 from wellkept.governance.housekeeping import drop_empty_conversations, operator_of
 from wellkept.storage import jobs

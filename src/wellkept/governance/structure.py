@@ -12,7 +12,7 @@ from wellkept.access.rights import MANAGER
 from wellkept.access.spaces import create_space, workspace_identity
 from wellkept.access.view import View
 from wellkept.entries.caller import Caller
-from wellkept.entries.policy import learning_mode
+from wellkept.entries.writing.policy import learning_mode
 from wellkept.governance import people
 from wellkept.storage.schema.access import grants, organizations, principals, spaces
 from wellkept.types.errors import Conflict, Forbidden, Invalid

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, and_, func, select
 from wellkept.access.administration import configure_org, require_admin
 from wellkept.access.view import View
 from wellkept.entries.caller import Core
-from wellkept.entries.review import reviewers_of
+from wellkept.entries.reviewing.review import reviewers_of
 from wellkept.storage.jobs import Job
 from wellkept.storage.schema.access import organizations, spaces
 from wellkept.storage.schema.entries import entries, revisions

@@ -2,10 +2,10 @@
 
 from starlette.requests import Request
 
-from wellkept.access import credentials
-from wellkept.access.backends import Backends
-from wellkept.access.credentials import Credential, Unauthenticated
-from wellkept.access.narrowing import narrow
+from wellkept.access.auth import credentials
+from wellkept.access.auth.backends import Backends
+from wellkept.access.auth.credentials import Credential, Unauthenticated
+from wellkept.access.auth.narrowing import narrow
 from wellkept.entries.caller import Core
 from wellkept.http.guard import address_of
 from wellkept.http.options import Options

@@ -8,7 +8,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from wellkept.access.credentials import Unauthenticated
+from wellkept.access.auth.credentials import Unauthenticated
 from wellkept.http.errors import error_response
 from wellkept.http.gate import Gate
 from wellkept.http.options import Options

@@ -14,7 +14,7 @@ import httpx2
 import jwt
 
 from wellkept.access.actor import DEFAULT
-from wellkept.access.federation import Vouched
+from wellkept.access.auth.federation import Vouched
 from wellkept.http.options import LOOPBACK
 from wellkept.types.errors import Forbidden, Invalid, Unavailable
 from wellkept.types.ids import digest

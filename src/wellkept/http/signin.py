@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from wellkept.access import credentials, federation, signin
 from wellkept.access.actor import Actor
+from wellkept.access.auth import credentials, federation, signin
 from wellkept.entries.caller import Core
 from wellkept.http.cookies import Cookie
 from wellkept.http.oidc import Handshake, IdentityProvider

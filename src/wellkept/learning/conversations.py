@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from wellkept.access.actor import Actor
 from wellkept.access.view import View
-from wellkept.entries import read, segments
+from wellkept.entries import read
 from wellkept.entries.caller import Caller, Core
 from wellkept.entries.change import Change, Content, identity_of
-from wellkept.entries.conversations import SOURCE, recorder_of
-from wellkept.entries.write import write
+from wellkept.entries.history import segments
+from wellkept.entries.history.conversations import SOURCE, recorder_of
+from wellkept.entries.writing.write import write
 from wellkept.learning import cues, extractive, methods, modelled, models, summaries
 from wellkept.learning.destinations import Destination, Destinations, destinations
 from wellkept.learning.filing import file_statements, related_facts

@@ -59,7 +59,8 @@ class Contrast:
 LASTING = Contrast(examples.LASTING, examples.PASSING)
 _MOVED = re.compile(r"\bmoved to [A-Z]")
 _TO_A_PLACE = Contrast(
-    *([f"I moved to {name}." for name in names.split()] for names in (examples.PLACES, examples.NO_PLACES))
+    [f"I moved to {name}." for name in examples.PLACES.split()],
+    [f"I moved to {name}." for name in examples.NO_PLACES.split()],
 )
 
 

@@ -8,12 +8,14 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from wellkept.access.view import View
-from wellkept.entries import blocks, notes, read
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
-from wellkept.entries.secrets import mask_secrets
+from wellkept.entries.markdown import notes
 from wellkept.entries.wording import content_terms, term_sequence, with_letters_tied
-from wellkept.entries.write import Step, write
+from wellkept.entries.writing import blocks
+from wellkept.entries.writing.secrets import mask_secrets
+from wellkept.entries.writing.write import Step, write
 from wellkept.learning import cues
 from wellkept.learning.keys import keys_for, names_another, without_asides
 from wellkept.learning.statements import Folder, Statement

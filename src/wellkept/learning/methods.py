@@ -6,12 +6,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import read, skill_format
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content, identity_of
-from wellkept.entries.policy import learning_mode
+from wellkept.entries.curation import skill_format
 from wellkept.entries.wording import content_words
-from wellkept.entries.write import Step, write
+from wellkept.entries.writing.policy import learning_mode
+from wellkept.entries.writing.write import Step, write
 from wellkept.learning import cues
 from wellkept.learning.filing import already_proposed, slug_of
 from wellkept.learning.statements import Statement

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from wellkept.entries.caller import Core
-from wellkept.entries.secrets import mask_secrets
+from wellkept.entries.writing.secrets import mask_secrets
 from wellkept.learning import usage
 from wellkept.learning.providers import HOMES, PROVIDERS, Endpoint, Reply, Request, TooLong
 from wellkept.storage.database import Database

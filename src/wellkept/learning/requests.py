@@ -5,10 +5,11 @@ from dataclasses import replace
 from sqlalchemy import Connection, and_, select
 
 from wellkept.access.view import View
-from wellkept.entries import conversations, read, segments
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Content
-from wellkept.entries.receipts import look_up, statement_of
+from wellkept.entries.history import conversations, segments
+from wellkept.entries.writing.receipts import look_up, statement_of
 from wellkept.learning import control
 from wellkept.storage.schema.entries import entries, evidence, revisions
 from wellkept.types.conversations import ConversationStatus

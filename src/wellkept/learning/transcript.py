@@ -9,9 +9,11 @@ from sqlalchemy import Connection, func, literal_column, select
 from wellkept.access.sight import sees
 from wellkept.access.view import View
 from wellkept.context.fence import without_context
-from wellkept.entries import blocks, read, segments
-from wellkept.entries.summary_upkeep import sentence_hash
+from wellkept.entries import read
+from wellkept.entries.history import segments
+from wellkept.entries.history.summary_upkeep import sentence_hash
 from wellkept.entries.wording import Statements, sentences
+from wellkept.entries.writing import blocks
 from wellkept.learning.statements import Said
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.text import fold

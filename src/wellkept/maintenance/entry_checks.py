@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from wellkept.entries.caller import Core
 from wellkept.entries.change import Content
-from wellkept.entries.link_upkeep import targets_of
+from wellkept.entries.markdown.link_upkeep import targets_of
 from wellkept.maintenance.findings import Findings
 from wellkept.maintenance.reindexing import passages_of, reindex
 from wellkept.maintenance.store_checks import start_generation

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, and_, select
 
 from wellkept.access.spaces import Space
 from wellkept.entries.change import Change, Content
-from wellkept.entries.link_upkeep import relink
+from wellkept.entries.markdown.link_upkeep import relink
 from wellkept.search.encoder import Encoder
 from wellkept.search.indexing import Indexed, store_passages
 from wellkept.search.passages import Passage

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from pydantic import ConfigDict, TypeAdapter
 from typing_extensions import TypeAliasType
 
-from wellkept.access.narrowing import LABELS
+from wellkept.access.auth.narrowing import LABELS
 from wellkept.store.operations import Operation
 from wellkept.types import errors
 from wellkept.types.errors import Error, Invalid

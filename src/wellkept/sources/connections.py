@@ -12,7 +12,7 @@ from wellkept.access.rights import MANAGER, READER
 from wellkept.access.spaces import Space
 from wellkept.access.view import View
 from wellkept.entries.caller import Caller
-from wellkept.entries.secrets import refuse_secrets
+from wellkept.entries.writing.secrets import refuse_secrets
 from wellkept.sources import audience, files, local_folder, sync
 from wellkept.sources.drive.connector import Drive, folder_id
 from wellkept.sources.drive.credentials import Credentials, parse_credentials

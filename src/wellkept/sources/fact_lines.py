@@ -13,7 +13,7 @@ from wellkept.access.view import View
 from wellkept.entries import facts, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change
-from wellkept.entries.write import write
+from wellkept.entries.writing.write import write
 from wellkept.sources import files
 from wellkept.sources.batches import store_or_skip
 from wellkept.sources.mirrors import Mirror, Mirrored

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from wellkept.entries import notes
 from wellkept.entries.caller import Caller
+from wellkept.entries.markdown import notes
 from wellkept.sources import fact_lines, files, note_files
 from wellkept.sources.mirrors import Mirror, Mirrored
 from wellkept.sources.note_files import OTHER_NOTES

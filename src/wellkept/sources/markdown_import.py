@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import notes
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change
-from wellkept.entries.write import write
+from wellkept.entries.markdown import notes
+from wellkept.entries.writing.write import write
 from wellkept.sources import fact_lines, files, note_files
 from wellkept.sources.batches import store_or_skip
 from wellkept.sources.mirrors import Mirror, Mirrored, edited_since

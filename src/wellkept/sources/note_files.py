@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import notes
 from wellkept.entries.change import Change
+from wellkept.entries.markdown import notes
 from wellkept.sources import files
 from wellkept.sources.mirrors import Mirrored
 from wellkept.types import paths

@@ -8,10 +8,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import curated, read, skill_format, skills
+from wellkept.entries import read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Content
-from wellkept.entries.skill_format import MAIN
+from wellkept.entries.curation import curated, skill_format, skills
+from wellkept.entries.curation.skill_format import MAIN
 from wellkept.sources.files import decode, existing_folder, from_portable, portable, walk, write_file
 from wellkept.types import paths
 from wellkept.types.errors import Conflict, Error, Invalid, NotFound, Unavailable

@@ -10,8 +10,8 @@ from wellkept.access.view import View
 from wellkept.entries import documents, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content
-from wellkept.entries.secrets import mask_secrets
-from wellkept.entries.write import write
+from wellkept.entries.writing.secrets import mask_secrets
+from wellkept.entries.writing.write import write
 from wellkept.sources import files
 from wellkept.sources.connector import Connector, Listing, SourceFile
 from wellkept.sources.extraction import extract

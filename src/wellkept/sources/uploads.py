@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.entries import documents, policy, read
+from wellkept.entries import documents, read
 from wellkept.entries.caller import Caller
 from wellkept.entries.change import Change, Content
-from wellkept.entries.write import write_one
+from wellkept.entries.writing import policy
+from wellkept.entries.writing.write import write_one
 from wellkept.sources.extraction import extract
 from wellkept.types import paths
 from wellkept.types.documents import Extracted

@@ -3,8 +3,9 @@
 import builtins
 from dataclasses import replace
 
-from wellkept.entries import claims, curated, read
+from wellkept.entries import read
 from wellkept.entries.change import Content
+from wellkept.entries.curation import claims, curated
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.behaviour import Claim, EvidenceInput
 from wellkept.types.inputs import PageSize, Version

@@ -2,7 +2,7 @@
 
 import builtins
 
-from wellkept.entries import conversations
+from wellkept.entries.history import conversations
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.conversations import Conversation, ConversationStatus, Window
 from wellkept.types.inputs import MessageInput, PageSize

@@ -7,7 +7,9 @@ from pydantic import Field
 
 from wellkept.access.identity import identity_of
 from wellkept.context import compose
-from wellkept.entries import erase, facts, layers, lifecycle, read, receipts, review, sharing
+from wellkept.entries import erase, facts, layers, lifecycle, read, sharing
+from wellkept.entries.reviewing import review
+from wellkept.entries.writing import receipts
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.inputs import Expiry, FactInput, Metadata, Moment, PageSize, Until, Version

@@ -2,7 +2,8 @@
 
 import builtins
 
-from wellkept.entries import curated, overlaps, read
+from wellkept.entries import read
+from wellkept.entries.curation import curated, overlaps
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.behaviour import Overlap

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from wellkept.access.administration import configure_org, require_admin
-from wellkept.entries import conversations
+from wellkept.entries.history import conversations
 from wellkept.learning import control, models, requests, usage, workers
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.conversations import Conversation, ConversationStatus

@@ -3,7 +3,8 @@
 import builtins
 from pathlib import Path
 
-from wellkept.entries import folders, lifecycle, links, note_index, notes, outline
+from wellkept.entries import lifecycle
+from wellkept.entries.markdown import folders, links, note_index, notes, outline
 from wellkept.store.operations import Namespace, operation
 from wellkept.types import paths
 from wellkept.types.inputs import NoteInput, PageSize, Version

@@ -1,6 +1,7 @@
 """memory.profile"""
 
-from wellkept.entries import curated, read
+from wellkept.entries import read
+from wellkept.entries.curation import curated
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.inputs import Version

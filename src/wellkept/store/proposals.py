@@ -3,7 +3,9 @@
 import builtins
 from typing import Literal
 
-from wellkept.entries import curated, frontmatter, proposals, review, skills, undo, validation
+from wellkept.entries.curation import curated, skills
+from wellkept.entries.markdown import frontmatter
+from wellkept.entries.reviewing import proposals, review, undo, validation
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.errors import Invalid
 from wellkept.types.inputs import PageSize, Version

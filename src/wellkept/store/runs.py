@@ -5,7 +5,7 @@ from typing import Literal
 
 from wellkept.context import compose, runs
 from wellkept.entries.caller import Caller
-from wellkept.entries.traces import Writer
+from wellkept.entries.reviewing.traces import Writer
 from wellkept.store.entries import Budget
 from wellkept.store.memory import Memory
 from wellkept.store.operations import Namespace, operation

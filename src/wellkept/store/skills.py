@@ -6,8 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wellkept.entries import lifecycle, read, skill_format, skills
-from wellkept.entries.curated import Request
+from wellkept.entries import lifecycle, read
+from wellkept.entries.curation import skill_format, skills
+from wellkept.entries.curation.curated import Request
 from wellkept.sources import skill_folders
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.behaviour import FullSkill, Skill

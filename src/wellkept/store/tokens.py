@@ -9,9 +9,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wellkept.access import backends, federation, signin
-from wellkept.access.credentials import Credential
-from wellkept.access.tokens import Minter
+from wellkept.access.auth import backends, federation, signin
+from wellkept.access.auth.credentials import Credential
+from wellkept.access.auth.tokens import Minter
 from wellkept.entries.caller import Caller
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.errors import Forbidden

@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from wellkept.entries import frontmatter
+from wellkept.entries.markdown import frontmatter
 from wellkept.types.links import Link
 from wellkept.types.text import one_line
 

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from wellkept.entries import frontmatter
+from wellkept.entries.markdown import frontmatter
 from wellkept.types.records import Entry
 from wellkept.web import wording
 

@@ -9,9 +9,9 @@ from mcp.server.auth.provider import construct_redirect_uri
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from wellkept.access import connections
 from wellkept.access.actor import Actor
-from wellkept.access.narrowing import narrow
+from wellkept.access.auth import connections
+from wellkept.access.auth.narrowing import narrow
 from wellkept.entries.caller import Caller, Core
 from wellkept.http.oauth.clients import WRITE, Client
 from wellkept.http.oauth.provider import CONSENT_PATH

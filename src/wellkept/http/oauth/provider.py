@@ -18,8 +18,8 @@ from mcp.server.auth.provider import (
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from sqlalchemy import Connection
 
-from wellkept.access import connections, credentials
-from wellkept.access.credentials import Credential
+from wellkept.access.auth import connections, credentials
+from wellkept.access.auth.credentials import Credential
 from wellkept.http import mcp_endpoint
 from wellkept.http.oauth.clients import READ, SCOPES, WRITE, Client, record_of
 from wellkept.storage.database import Database

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wellkept.entries.skills import SYSTEM_FOLDER
+from wellkept.entries.curation.skills import SYSTEM_FOLDER
 from wellkept.integrations.clients.edits import HOOK_OPTION, Copy, Edit, Hook, Server
 from wellkept.types.errors import Invalid
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from wellkept.entries.secrets import mask_secrets
+from wellkept.entries.writing.secrets import mask_secrets
 from wellkept.integrations.importers import reading
 from wellkept.integrations.importers.records import Conversation, Row, Skip, each_valid
 from wellkept.types.inputs import MessageInput, Moment

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, select
 
 from wellkept.access.sight import granted
 from wellkept.access.view import View
-from wellkept.entries import blocks, read
+from wellkept.entries import read
+from wellkept.entries.writing import blocks
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.entries import entries, revisions
 

@@ -16,11 +16,12 @@ from wellkept.access.actor import DEFAULT, Actor
 from wellkept.access.directory import identify
 from wellkept.access.resolve import resolve
 from wellkept.access.view import View
-from wellkept.entries import blocks, facts, read
+from wellkept.entries import facts, read
 from wellkept.entries.caller import Caller, Core
 from wellkept.entries.change import Change
-from wellkept.entries.checks import check_size, checked
-from wellkept.entries.write import write
+from wellkept.entries.writing import blocks
+from wellkept.entries.writing.checks import check_size, checked
+from wellkept.entries.writing.write import write
 from wellkept.integrations.importers import chats, earlier, mem0, memory_server
 from wellkept.integrations.importers.records import Conversation, Fact, Skip
 from wellkept.sources.batches import store_or_skip

@@ -12,7 +12,7 @@ from typing import Any
 
 from langgraph.store.base import PutOp
 
-from wellkept.entries.secrets import refuse_secrets
+from wellkept.entries.writing.secrets import refuse_secrets
 from wellkept.storage.database import chunks
 from wellkept.store.memory import Memory
 from wellkept.types.errors import Invalid

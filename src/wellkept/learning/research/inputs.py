@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, and_, or_, select
 
 from wellkept.access.view import View
-from wellkept.entries.secrets import mask_secrets, masked_notice, refuse_secrets
+from wellkept.entries.writing.secrets import mask_secrets, masked_notice, refuse_secrets
 from wellkept.learning.company.finding import most_telling
 from wellkept.sources.extraction import extract
 from wellkept.storage.schema.company import studies, study_inputs

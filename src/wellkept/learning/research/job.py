@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from wellkept.entries.caller import Core
-from wellkept.entries.secrets import mask_secrets
 from wellkept.entries.wording import content_terms
+from wellkept.entries.writing.secrets import mask_secrets
 from wellkept.learning import models
 from wellkept.learning.company import publishing, topics
 from wellkept.learning.company.finding import Brief

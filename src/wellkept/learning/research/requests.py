@@ -12,7 +12,7 @@ from wellkept.access.administration import configure_org, require_admin
 from wellkept.access.view import View
 from wellkept.entries import report_erasure
 from wellkept.entries.caller import Caller, Core
-from wellkept.entries.secrets import refuse_secrets
+from wellkept.entries.writing.secrets import refuse_secrets
 from wellkept.learning import models
 from wellkept.learning.company import studies
 from wellkept.learning.research import inputs

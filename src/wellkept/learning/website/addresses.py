@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from wellkept.entries.secrets import refuse_secrets
+from wellkept.entries.writing.secrets import refuse_secrets
 from wellkept.types.errors import Invalid
 
 _LONGEST = 2_000

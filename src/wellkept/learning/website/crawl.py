@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from html import unescape
 from urllib.parse import urljoin, urlsplit
 
-from wellkept.entries.secrets import mask_secrets
+from wellkept.entries.writing.secrets import mask_secrets
 from wellkept.learning.company.finding import most_telling
 from wellkept.learning.company.publishing import Material
 from wellkept.learning.website import pages

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from html.parser import HTMLParser
 
-from wellkept.entries.secrets import mask_secrets, masked_notice
+from wellkept.entries.writing.secrets import mask_secrets, masked_notice
 from wellkept.learning.website.addresses import web_url
 from wellkept.learning.website.fetching import Reply
 from wellkept.sources.files import plain_text

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, zip_longest
 
-from wellkept.entries.secrets import mask_secrets, masked_notice
+from wellkept.entries.writing.secrets import mask_secrets, masked_notice
 from wellkept.types.limits import Limits
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

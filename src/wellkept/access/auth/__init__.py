@@ -1,0 +1,1 @@
+"""Credentials: tokens, sign-in, connected apps and back ends."""

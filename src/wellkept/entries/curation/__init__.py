@@ -1,0 +1,1 @@
+"""The kinds that people curate: claims, skills, instructions and the profile."""

@@ -1,0 +1,1 @@
+"""Conversations, their segments and their summaries."""

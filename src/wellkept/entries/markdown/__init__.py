@@ -1,0 +1,1 @@
+"""Notes: their paths, folders, indexes and links."""
