@@ -21,7 +21,10 @@ from wellkept.search.terms import keywords, term, text_terms
 _MOST_KEYWORDS, _MOST_PERIODS = 256, 24
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|wh(?:at|ich) (?:year|month|date|day))\b", re.IGNORECASE)
-_USER, _I, _MY = term("user"), term("i"), term("my")
+_WHAT_YOU_SAID = re.compile(
+    r"\byou(?:'ve| have| had)? (?:said|told|gave|wrote|made|[a-z]+[a-df-z]ed)\b|\bdid you\b", re.IGNORECASE
+)
+_USER, _ASSISTANT, _I, _MY = term("user"), term("assistant"), term("i"), term("my")
 K1, B = 1.2, 0.75
 """BM25's usual constants."""
 VECTOR_WORTH, SUBJECT_WORTH = 1.5, 1.5
@@ -56,15 +59,19 @@ class Query:
         return bool(_FIRST_PERSON.search(self.text))
 
     @cached_property
+    def roles(self) -> list[int]:
+        """The side of a chat that a pronoun names: "you suggested" is the assistant, and otherwise "I" is the user."""
+        return [_ASSISTANT] if _WHAT_YOU_SAID.search(self.text) else [_USER] if self.first_person else []
+
+    @cached_property
     def terms(self) -> list[int]:
         """What the first stage matches against `passages.terms`: sorted, distinct, unsigned 32-bit hashes."""
-        asker = [_USER] if self.first_person else []
-        return sorted(set(self.keywords).union(asker, *map(dates.wanted_terms, self.periods)))
+        return sorted(set(self.keywords).union(self.roles, *map(dates.wanted_terms, self.periods)))
 
     @property
     def subjects(self) -> list[int]:
-        """The words that may name whom the query is about, in order. A first-person question names the user."""
-        return [*self.keywords, _USER, _I, _MY] if self.first_person else self.keywords
+        """The words that may name whom the query is about, in order."""
+        return [*self.keywords, *self.roles, *([_I, _MY] if self.first_person else [])]
 
     @property
     def asks_when(self) -> bool:

@@ -18,21 +18,22 @@ what is added to it for a message."""
 _FITTED = json.loads(WEIGHTS_FILE.read_bytes())
 _NAMES = list(_FITTED)
 _WITH_ENCODER, _WITHOUT = np.array(list(_FITTED.values()), np.float32).T.reshape(2, 2, -1, 1)
-# No data set has claims. This is about what naming the right person is worth.
-_REVIEWED = 1.5
+# The data that the weights are fitted on has no claims and no assistant. This is about what naming the right person
+# is worth, and is given to a claim, and to a message from the side of a chat that the query asks about.
+_UNFITTED = 1.5
 
 
 @dataclass(frozen=True)
 class Ranking:
     scores: Floats
     _parts: Floats
-    _claims: Floats
+    _unfitted: dict[str, Floats]
 
     def explain(self, index: int, final: float) -> dict[str, float]:
         """What each signal added, largest first. The parts add up to the final score."""
         parts: Iterable[tuple[str, float]] = [
             *zip(_NAMES, self._parts[:, index].tolist(), strict=True),
-            ("reviewed", _REVIEWED * float(self._claims[index])),
+            *((name, float(part[index])) for name, part in self._unfitted.items()),
             ("newer" if final > self.scores[index] else "repeated", final - float(self.scores[index])),
         ]
         return {name: round(part, 4) for name, part in sorted(parts, key=lambda each: -each[1]) if abs(part) >= 5e-5}
@@ -46,5 +47,11 @@ def rank(query: Query, found: Candidates, signals: Signals) -> Ranking:
     if (messages := found.messages).any():
         # Measured from the average message, so that it reorders messages without setting them above other kinds.
         parts += for_messages * (values - values @ messages[:, None] / np.count_nonzero(messages)) * messages
-    claims = np.array([kind == "claim" for kind in found.kinds]) if "claim" in found.kinds else np.zeros(found.count)
-    return Ranking(parts.sum(axis=0) + _REVIEWED * claims, parts, claims)
+    unfitted = {}
+    if "claim" in found.kinds:
+        unfitted["reviewed"] = _UNFITTED * np.array([kind == "claim" for kind in found.kinds])
+    if query.roles and messages.any():
+        unfitted["role"] = _UNFITTED * (
+            np.equal(found.first_words, query.roles[0]) & signals.values["main_subject"] & messages
+        )
+    return Ranking(sum(unfitted.values(), parts.sum(axis=0)), parts, unfitted)
