@@ -87,6 +87,16 @@ def test_an_answer_is_found_through_its_question_and_its_speaker(ana):
     assert ana.search("Which instrument did Ilse learn?", kinds=["message"])[0].text == "The oboe, for nine years."
 
 
+def test_a_pronoun_names_the_user_or_the_assistant(ana):
+    turns = [("user", "I tried the Alder trail for a hike."), ("assistant", "For a hike, try the Birch trail.")]
+    ana.conversations.add("chat", [{"role": role, "content": said} for role, said in turns])
+    for question, speaker in (
+        ("Which trail did I hike?", "user"),
+        ("Remind me which trail you suggested", "assistant"),
+    ):
+        assert ana.search(question, kinds=["message"])[0].speaker == speaker
+
+
 def test_a_document_is_cited_by_the_passage_that_matches(ana):
     topics = ["parking permits", "fire drills", "parental leave", "expense reports", "laptop repairs"]
     sections = [f"## {topic}\n\n" + f"This part of the handbook covers {topic} in detail. " * 8 for topic in topics]
