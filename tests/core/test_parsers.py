@@ -1,6 +1,7 @@
 """Seeded property tests of the small parsers."""
 
 import unicodedata
+from datetime import UTC, datetime
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 import wellkept
 from wellkept.entries.markdown import frontmatter
 from wellkept.entries.writing.secrets import mask_secrets, refuse_secrets
+from wellkept.learning.dates import resolve_dates
+from wellkept.search.dates import periods
 from wellkept.types import paths
 from wellkept.types.limits import Limits
 from wellkept.types.text import fold
@@ -82,3 +85,30 @@ def test_masking_keeps_offsets_and_agrees_with_refusing(text):
         assert found
     else:
         assert masked == text
+
+
+@seeded
+@given(
+    pieces(
+        "last ",
+        "next ",
+        "Friday",
+        "week",
+        "year",
+        " ago",
+        "31 ",
+        "February ",
+        "0000",
+        "9999",
+        "-13-",
+        "年",
+        "月",
+        "٣",
+        "yesterday",
+    ),
+    st.datetimes(datetime(2, 1, 1), datetime(9998, 12, 31), timezones=st.just(UTC)),  # noqa: DTZ001
+)
+def test_any_text_gives_ordered_periods_and_keeps_its_words_when_dated(text, said_at):
+    assert all(first <= last for first, last in periods(text, said_at.date(), every_year=True))
+    remaining = iter(resolve_dates(text, said_at))
+    assert all(character in remaining for character in text)

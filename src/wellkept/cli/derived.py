@@ -8,7 +8,7 @@ from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
+from typing import Annotated, Any, BinaryIO, Literal, Union, cast, get_args, get_origin
 
 import typer
 
@@ -16,12 +16,14 @@ from wellkept.cli.meanings import meaning_of
 from wellkept.cli.session import Json, Session
 from wellkept.store.memory import Memory
 from wellkept.store.operations import Namespace, Operation, operations_of
-from wellkept.types.errors import Invalid
+from wellkept.types.errors import Invalid, LimitExceeded
+from wellkept.types.limits import MIB
 
 Reader = Callable[[Any], Any]
 
 # These have a default, and still read best with no option name before them.
 _OPTIONAL_ARGUMENTS = {("context", "task"), ("notes.list", "folder"), ("documents.list", "folder")}
+_MOST_INPUT = 256 * MIB
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 
@@ -89,7 +91,7 @@ def _form(hint: Any) -> tuple[Any, str, Reader]:
     if hint is datetime or datetime in map(_bare, get_args(hint)):
         return str, "An ISO date or time.", _as_is
     if hint is bytes:
-        return Path, "A file.", Path.read_bytes
+        return Path, "A file.", _file
     if get_origin(hint) is Literal:
         return str, f"One of: {', '.join(get_args(hint))}.", _as_is
     if get_origin(hint) is list and ((inner := _bare(get_args(hint)[0])) is str or get_origin(inner) is Literal):
@@ -112,7 +114,19 @@ def _as_is(value: Any) -> Any:
 
 
 def _text(value: str) -> str:
-    return sys.stdin.buffer.read().decode(errors="surrogateescape") if value == "-" else value
+    return _read(sys.stdin.buffer).decode(errors="surrogateescape") if value == "-" else value
+
+
+def _file(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return _read(stream)
+
+
+def _read(stream: BinaryIO) -> bytes:
+    """A pipe may never end."""
+    if len(data := stream.read(_MOST_INPUT + 1)) > _MOST_INPUT:
+        raise LimitExceeded(f"A command takes at most {_MOST_INPUT // MIB} MiB of input. Split it, or use Python.")
+    return data
 
 
 def _statement(value: str) -> str:

@@ -10,7 +10,8 @@ LABEL_LENGTH = 256
 
 
 def check_text(text: str, what: str) -> None:
-    if found := _UNSTORABLE.search(text):
+    # Both of these tests are far quicker than the search.
+    if ("\x00" in text or not text.isascii()) and (found := _UNSTORABLE.search(text)):
         name = "a NUL character" if found.group() == "\x00" else "a lone surrogate, which is not valid Unicode,"
         raise Invalid(f"The {what} has {name} at position {found.start()}. Remove it and try again.")
 
