@@ -30,7 +30,7 @@ from wellkept.types.results import Results
 from wellkept.types.text import one_line
 
 SYSTEM = "system"
-SYSTEM_FOLDER = Path(__file__).parent.parent / "system_skills"
+SYSTEM_FOLDER = Path(__file__).parents[2] / "system_skills"
 
 # Of two skills with one name, the one nearer to the actor is used.
 _NEAREST_FIRST = ("session", "personal", "project", "department", "workspace", "organization")
