@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from urllib.parse import urlsplit
 
 import anyio
 import pytest
@@ -54,6 +55,7 @@ def home(tmp_path, monkeypatch, location):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: tmp_path / "state")
     monkeypatch.setenv("WELLKEPT_STORE", location)
+    monkeypatch.setenv("PGPASSWORD", urlsplit(location).password or "")  # A client's configuration never holds it.
     monkeypatch.setenv("WELLKEPT_ENCODER", "none")
     monkeypatch.chdir(home)
     return home

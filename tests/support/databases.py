@@ -80,13 +80,11 @@ def new_location(request, tmp_path):
 
 
 @pytest.fixture
-def location(new_location):
+def location(request, new_location):
     """The path or URL of an empty store."""
-    return new_location()
+    return new_location("sqlite" if "sqlite_only" in request.fixturenames else None)
 
 
 @pytest.fixture
-def sqlite_only(location):
-    """For a test about the store's file."""
-    if "://" in location:
-        pytest.skip("This is about SQLite's file.")
+def sqlite_only():
+    """Keeps `location` on SQLite, for a test about the store's file."""
