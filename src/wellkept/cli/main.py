@@ -70,10 +70,7 @@ class _Commands(TyperGroup):
         if (target := COMMANDS.get(cmd_name)) is None:
             return None
         if ":" in target:
-            try:
-                found = resolve_name(f"wellkept.cli.{target}")
-            except ModuleNotFoundError:
-                return None
+            found = resolve_name(f"wellkept.cli.{target}")
         else:
             from wellkept.cli.derived import derive
 
