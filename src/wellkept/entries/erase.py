@@ -42,7 +42,7 @@ def erase(caller: Caller, entry_id: str, version: int | None, space: str | None)
         row = read.ever_seen(conn, view, entry_id)
         read.expect_version(row, version)
         _check_may_erase(view, row, read.named_space(view, row, space))
-        related = {*_shared_from(conn, view, [row.id], "applied"), *_linked_by_learning(conn, view, row.id)}
+        related = {*_shared_from(conn, view, row.id), *_linked_by_learning(conn, view, row.id)}
         copies = sorted(copy.id for copy in read.by_ids(conn, view, list(related)) if copy.kind != "summary")
         rows = [row, *folders.filed(conn, view, [row])]
         if blocked := retention.blocked(conn, view, rows):
@@ -202,9 +202,9 @@ def _linked_by_learning(conn: Connection, view: View, entry_id: str) -> list[str
     return [each for statement in linked for each in conn.scalars(statement)]
 
 
-def _shared_from(conn: Connection, view: View, ids: Sequence[str], state: str) -> list[str]:
-    copies = select(revisions.c.entry_id).where(_copies_of(view, ids), revisions.c.state == state)
-    return list(set(conn.scalars(copies)))
+def _shared_from(conn: Connection, view: View, entry_id: str) -> Sequence[str]:
+    copies = select(revisions.c.entry_id).where(_copies_of(view, [entry_id]), revisions.c.state == "applied")
+    return conn.scalars(copies).all()
 
 
 def _copies_of(view: View, ids: Sequence[str]) -> Any:
