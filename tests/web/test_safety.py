@@ -5,8 +5,9 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.web.steps import texts
+from tests.web.steps import press, texts
 from wellkept.web import screens as screen_modules
 
 MARKUP = """<script>window.ran = 1</script><img src="/loaded" onerror="window.ran = 1"> "'><b id=injected>"""
@@ -147,3 +148,16 @@ def test_no_form_crashes_whatever_its_fields_hold(served, me, value):
         target = me.notes.write(f"{uuid4()}.md", "A note").id if "{id}" in path else ""
         assert client.post(path.replace("{id}", target), data=form).status_code < 500, path
         me.admin.configure_space("workspace", memory=True)
+
+
+def test_no_button_is_shown_before_the_script_that_makes_it_work_has_arrived(page):
+    held = []
+    page.route("**/page.js*", lambda route: held.append(route))
+    page.goto("/settings/spaces", wait_until="commit")
+    page.wait_for_timeout(500)
+    assert page.get_by_role("button").count() == 0
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    press(page, "New space")
+    expect(page.get_by_role("dialog")).to_be_visible()

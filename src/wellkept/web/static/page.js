@@ -198,8 +198,10 @@ async function refresh() {
   setTimeout(refresh, 2000);
 }
 
-setTimeout(refresh, 1000);
-dress(document);
-// A live region is read out only when it changes.
-const toast = document.querySelector(".toast p");
-if (toast) setTimeout(() => (document.getElementById("announcer").textContent = toast.textContent), 100);
+document.addEventListener("DOMContentLoaded", () => {
+  setTimeout(refresh, 1000);
+  dress(document);
+  // A live region is read out only when it changes.
+  const toast = document.querySelector(".toast p");
+  if (toast) setTimeout(() => (document.getElementById("announcer").textContent = toast.textContent), 100);
+});
