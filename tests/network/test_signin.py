@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -93,6 +94,57 @@ def test_whoever_used_a_first_link_is_out_once_the_person_is_vouched_for(served)
     assert signed_in(squatter)
     assert signed_in(served.browser(user="ana"))
     assert not signed_in(squatter)
+
+
+def page_token(browser):
+    """Mints a token on the page, as whoever is signed in there."""
+    form = {"agent": "desk", "csrf": re.search(r'name="csrf" value="([^"]+)"', browser.get("/").text)[1]}
+    return re.search(r"wk_\w{48}", browser.post("/settings/tokens", data=form).text)[0]
+
+
+HOST_WRITES = {
+    "fact": lambda store: store.memory(user="ana").save("Ana sees a lawyer"),
+    "agent's note": lambda store: store.memory(user="ana", agent="desk").notes.write("a.md", "Ana sees a lawyer"),
+    "session": lambda store: store.memory(user="ana", session="a", scope="session").save("Ana sees a lawyer"),
+    "message": lambda store: store.memory(user="ana", scope="off").conversations.add(
+        "chat", [{"role": "user", "content": "I see a lawyer"}]
+    ),
+}
+
+
+@pytest.mark.parametrize("write", HOST_WRITES.values(), ids=HOST_WRITES)
+def test_nothing_that_came_from_a_first_link_reads_what_the_host_then_writes_for_the_person(served, store, write):
+    store.admin.invite("root", admin=True)
+    store.admin.invite("ana")
+    browser = follow(served, served.remote(user="root").tokens.first_link("ana").url)
+    remote = served.connect(page_token(browser))
+    remote.save("Ana likes tea")
+    assert len(store.memory(user="ana").list()) == 1
+    assert signed_in(browser)  # Neither the person's own writes nor the host's reads end it.
+
+    write(store)
+    assert not signed_in(browser)
+    with pytest.raises(wellkept.Forbidden):
+        remote.list()
+    ana = served.browser(user="ana")
+    store.memory(user="ana").save("Ana is moving house")
+    assert "likes tea" in ana.get("/").text and "moving house" in ana.get("/").text
+
+
+def test_a_request_that_was_let_in_just_before_the_hosts_write_does_not_read_it(served, store):
+    store.admin.invite("ana")
+    browser = follow(served, served.local().tokens.first_link("ana").url)
+    bind = store.bind
+
+    def write_then_bind(actor):
+        monkeypatch.undo()
+        store.memory(user="ana").save("Ana sees a lawyer")
+        return bind(actor)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(store, "bind", write_then_bind)
+        answer = browser.get("/")
+    assert answer.status_code in (401, 403) and "lawyer" not in answer.text
 
 
 class Provider(BaseHTTPRequestHandler):

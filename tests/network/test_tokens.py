@@ -179,3 +179,32 @@ def test_an_administrator_cannot_mint_their_way_into_a_back_ends_guests(served, 
     refused(served.connect(root.tokens.create_for_backend("mine").token, user="ana").list)
     root.admin.invite("ana")
     refused(root.tokens.first_link, "ana")
+
+
+def test_an_administrators_back_end_loses_a_guest_for_whom_the_host_writes_until_it_is_handed_them(served):
+    served.store.admin.invite("root", admin=True)
+    backend = served.connect(served.remote(user="root").tokens.create_for_backend("mine").token)
+    backend.acting(user="ana").save("Ana likes tea")
+    device = served.connect(backend.tokens.create_for_guest("ana").token)
+    assert len(device.list()) == 1
+
+    served.local(user="ana").save("Ana sees a lawyer")
+    assert "hand-over" in refused(backend.acting(user="ana").list)
+    refused(device.list)
+
+    served.local().tokens.hand_over("mine", user="ana")
+    served.local(user="ana").save("Ana is moving house")
+    assert len(backend.acting(user="ana").list()) == 3
+
+
+def test_the_owners_back_end_shares_its_guests_with_the_host(served, backend):
+    backend.acting(user="ana").save("Ana likes tea")
+    served.local(user="ana").save("Ana is moving house")
+    assert len(backend.acting(user="ana").list()) == 2
+
+
+def test_handing_a_guest_over_ends_the_tokens_that_their_last_back_end_minted(served, backend):
+    device = served.connect(backend.tokens.create_for_guest("ana").token)
+    served.local().tokens.create_for_backend("other")
+    served.local().tokens.hand_over("other", user="ana")
+    refused(device.list)

@@ -28,6 +28,8 @@ class Actor:
     """A session-scoped agent may also write to the personal space, by naming it."""
     run: str | None = None
     attempt: int | None = None
+    provisional: bool = False
+    """Bound by a credential that an administrator could hold. See `access.auth.vouching`."""
 
     def __post_init__(self) -> None:
         for name in ("org", "workspace", "user", "agent", "session", "space"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from wellkept.access.actor import Actor
+from wellkept.access.auth import vouching
 from wellkept.access.directory import FirstUse
 from wellkept.access.view import View
 from wellkept.access.views import Views
@@ -78,6 +79,15 @@ class Caller:
                 except FirstUse:
                     pass
                 else:
+                    if self.actor.user is not None:
+                        self._keep_routes_apart(conn, view, write)
                     yield conn, view
                     return
             views.introduce(self.actor)
+
+    def _keep_routes_apart(self, conn: Connection, view: View, write: bool) -> None:
+        if not self.actor.provisional:
+            if write and self.actor.hosted:
+                vouching.before_host_writes(conn, view)
+        elif self.via is None:  # Syncing and learning show nothing to whoever set them going, so they go on.
+            vouching.require_unvouched(conn, view)

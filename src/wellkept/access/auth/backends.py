@@ -14,6 +14,7 @@ from wellkept.access.view import View
 from wellkept.access.views import Views
 from wellkept.storage.database import Database
 from wellkept.storage.schema.access import audit as audit_log
+from wellkept.storage.schema.credentials import credentials
 from wellkept.types.errors import Forbidden, Invalid, NotFound
 from wellkept.types.ids import digest, now
 from wellkept.types.recent import Recent
@@ -93,7 +94,9 @@ def hand_over(conn: Connection, view: View, name: str, user: str | None, agent: 
         raise NotFound("There is no such back end, guest or agent. Check the names.")
     if user is not None and principal.standing != "guest":
         raise Forbidden("This person is a member, and a back end never acts for members.")
-    remember(conn, principal, sponsor=service.id)
+    minted = credentials.delete().filter_by(org_id=view.org_id, person_id=principal.id)
+    conn.execute(minted.where(credentials.c.service_id != service.id))  # By the back end that had them before.
+    remember(conn, principal, sponsor=service.id, entered="handed over")
     audit.record(conn, view, "backend.hand_over", principal.id)
 
 

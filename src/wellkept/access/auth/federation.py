@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from wellkept.access import audit
 from wellkept.access.actor import Actor
 from wellkept.access.administration import configure_org, managed_space, require_admin
-from wellkept.access.auth import signin
+from wellkept.access.auth import signin, vouching
 from wellkept.access.auth.credentials import remember
 from wellkept.access.directory import AnyRow, admit, create_principal, find_principal, find_space, put_grant
 from wellkept.access.resolve import resolve
@@ -90,7 +90,7 @@ def sign_in(database: Database, org_label: str, workspace_label: str, who: Vouch
         if given != person.settings.get("group_grants", {}):
             access_changed(conn, org.id)
             audit.record(conn, view, "grant.groups", person.id)
-        signin.vouch(conn, view)
+        vouching.vouch(conn, view)
         return signin.start_browser(conn, view)
 
 

@@ -1,8 +1,7 @@
 """One-time sign-in links, and the browser sessions that they start.
 
 A link lets its holder in as the person, so an administrator can make one only for a member who has never been in and
-has nothing private yet. Whatever such a link led to is revoked once the person is vouched for by something that no
-administrator controls: the host, or the identity provider.
+has nothing private yet. Whatever such a link leads to is provisional: see `vouching`.
 """
 
 from datetime import timedelta
@@ -19,7 +18,6 @@ from wellkept.access.resolve import resolve
 from wellkept.access.view import View
 from wellkept.storage.schema.access import audit as audit_log
 from wellkept.storage.schema.access import principals, spaces
-from wellkept.storage.schema.credentials import credentials as table
 from wellkept.types.errors import Forbidden, NotFound
 
 BROWSER_LIFETIME = timedelta(days=30)
@@ -40,10 +38,10 @@ def first_link(conn: Connection, view: View, user: str) -> tuple[Credential, str
         raise NotFound("There is no such member. Invite them first.")
     if not _untouched(conn, person):
         raise Forbidden(
-            "This person has signed in or has private memory, so an administrator can't make their link. They can "
+            "This person has signed in or has used the store, so an administrator can't make their link. They can "
             "sign in by OpenID Connect, or whoever runs the server can use `wellkept --user NAME token signin-link`."
         )
-    actor = Actor("user", view.actor.org, view.actor.workspace, user)
+    actor = Actor("user", view.actor.org, view.actor.workspace, user, provisional=True)
     made = credentials.issue(conn, _view(conn, actor), "link", actor, _INVITATION_LIFETIME, details={"first": True})
     audit.record(conn, view, "signin.invite", person.id)
     return made
@@ -63,14 +61,6 @@ def redeem(conn: Connection, code: str) -> str | None:
     return start_browser(conn, view)
 
 
-def vouch(conn: Connection, view: View) -> None:
-    """The host or the identity provider says that this is the person."""
-    person = _held_person(conn, view)
-    if person.settings.get("entered") == "invited":
-        conn.execute(table.delete().filter_by(org_id=view.org_id, person_id=person.id))
-    remember(conn, person, entered="vouched")
-
-
 def start_browser(conn: Connection, view: View) -> str:
     browser, secret = credentials.issue(conn, view, "browser", view.actor, BROWSER_LIFETIME)
     audit.record(conn, view, "signin", browser.id)
@@ -84,7 +74,7 @@ def end_browser(conn: Connection, secret: str) -> None:
 
 
 def _in_person(actor: Actor) -> Actor:
-    return Actor("user", actor.org, actor.workspace, actor.user, actor.owner)
+    return Actor("user", actor.org, actor.workspace, actor.user, actor.owner, provisional=actor.provisional)
 
 
 def _view(conn: Connection, actor: Actor) -> View:

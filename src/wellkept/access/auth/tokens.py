@@ -48,8 +48,6 @@ class Minter:
         actor = narrow(view.actor, labels, trusted=self.is_host or self.is_backend)
         if actor.space is not None:
             view.space(actor.space)
-        if self.is_host and view.person_id is not None:
-            signin.vouch(self.conn, view)
         lifetime = min(lifetime, GUEST_LIFETIME) if self.is_backend else lifetime
         return self._issue("token", replace(actor, hosted=False), lifetime, name)
 
@@ -64,14 +62,13 @@ class Minter:
     def backend_token(self, name: str, read_only: bool, lifetime: timedelta) -> NewToken:
         require_admin(self.view)
         service = backends.service_named(self.conn, self.view, name, host=self.is_host)
-        return self._issue("backend", self._shared(read_only), lifetime, name, service.id)
+        actor = replace(self._shared(read_only), provisional=not self.view.actor.owner)
+        return self._issue("backend", actor, lifetime, name, service.id)
 
     def signin_link(self) -> tuple[Credential, str]:
         # A browser mints tokens and connects apps, so a token that could start one would outlive itself.
         if self.credential is not None or not self.view.is_person or self.view.actor.read_only:
             raise Forbidden("A sign-in link is made by its person, on the page or on the server's command line.")
-        if self.is_host:
-            signin.vouch(self.conn, self.view)
         return signin.own_link(self.conn, self.view)
 
     def listing(self, everyone: bool, cursor: str | None, limit: int) -> Page[Token]:
