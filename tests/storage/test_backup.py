@@ -61,7 +61,8 @@ def archive(tmp_path):
 def test_a_backup_moves_every_row_to_either_database(new_location, archive, route):
     source, target = map(new_location, route.split())
     with opened(source, encoder=None) as old, opened(target, encoder=None) as new:
-        old.core.searcher.encoder.ready(patient=True)
+        for store in (old, new):
+            store.core.searcher.encoder.ready(patient=True)
         fact = furnish(old)
 
         taken = old.backup(archive)

@@ -43,8 +43,11 @@ def from_menu(scope, name):
 
 
 def told(page, text):
-    expect(page.locator(".toast")).to_contain_text(text)
+    """Waits for a new toast. The last one stays until its page is replaced, and may have the same words."""
+    toast = page.locator(".toast:not([data-told])")
+    expect(toast).to_contain_text(text)
     page.wait_for_load_state()
+    toast.evaluate("toast => (toast.dataset.told = '')")
 
 
 def shows(page, text):

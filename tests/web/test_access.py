@@ -103,6 +103,8 @@ def test_a_fact_is_found_corrected_and_forgotten_by_keyboard_alone(page, me):
 
     keys.press("/")
     keys.type("orvane")
+    # The first letters may find it too, and the last one's results would then replace whatever has the focus.
+    expect(page).to_have_url(re.compile(r"\?q=orvane\b"))
     expect(page.get_by_role("listitem")).to_have_count(1)
     tab_to("Correct")
     keys.press("Escape")
