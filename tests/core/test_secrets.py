@@ -1,6 +1,7 @@
 import pytest
 
 import wellkept
+from tests.core.secret_samples import LOOK_ALIKES, PASTED
 
 # Put together here, so that no scanner mistakes this file for a leak.
 SECRETS = [
@@ -55,6 +56,8 @@ HARMLESS = [
     "DB_PASSWORD=$DB_PASSWORD",
     "Change password 03/2025",
     "max_token=40960000",
+    "docker run mysql -p3306:3306",
+    "Le mot de passe de Pierre est obligatoire.",
     "See sk-learn-pipeline-documentation-2024-edition",
 ]
 
@@ -72,8 +75,14 @@ def test_a_secret_blocks_a_save_and_is_never_echoed(me):
     assert me.list() == []
 
 
+def test_pasted_secrets_are_masked_whole(me):
+    said = [{"role": "user", "content": around.format(secret)} for around, secret in PASTED]
+    kept = [me.get(receipt.id).text for receipt in me.conversations.add("chat", said)]
+    assert [text for text, (_, secret) in zip(kept, PASTED, strict=True) if secret[-4:] in text] == []
+
+
 def test_prose_hashes_and_ids_pass(me):
-    assert [receipt.statement for receipt in me.save_many(HARMLESS)] == HARMLESS
+    assert [receipt.statement for receipt in me.save_many(HARMLESS + LOOK_ALIKES)] == HARMLESS + LOOK_ALIKES
 
 
 def test_secrets_are_refused_wherever_they_are_put(me):

@@ -74,6 +74,15 @@ def _is_random_and_no_uuid(value: str) -> bool:
     return _is_random(value) and not _UUID.fullmatch(value)
 
 
+def _is_scrambled(value: str) -> bool:
+    """For where little else says that this is a secret: letters and digits keep taking turns, as in no name."""
+    return _is_random_and_no_uuid(value) and len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]{2}", value)) >= 2
+
+
+def _is_made_up_password(value: str) -> bool:
+    return len(value) >= 8 and _is_unlike_a_word(value) and not value.isdigit() and not re.search("[/:=]", value)
+
+
 @dataclass(frozen=True)
 class _Rule:
     name: str
@@ -95,7 +104,22 @@ _IS = (
     r"(?: (?:for|to|of|on|at)(?: [\w.@'’/-]{1,40}){1,5}?)?"
     r"(?: (?:is|was|ist|es|est|è|é|-|–)(?: now| still)?:?|['’]s| (?:set |changed |reset )?to|:) "
 )
+_IS_ABROAD = r"(?: (?:für|de|del|du|do|da|para|pour|voor)(?: [\w.@'’/-]{1,40}){1,5}?)? (?:ist|lautet|es|est|é|is):? "
 _LAST_WORD = r"`?(\w{2,32}(?:-\w{2,32})?)`?(?:\.(?!\S)|\r?$)"
+# How the tokens of some services start. Each is followed by at least 24 random characters.
+_PREFIXES = (
+    "dop_v1_", "doo_v1_", "dor_v1_", "shpat_", "shpca_", "shppa_", "shpss_", "dapi", "hvs.", "hvb.", "gsk_", "xai-",
+    "pplx-", "r8_", "lin_api_", "ntn_", "ATATT3", "ATCTT3", "tskey-", "AGE-SECRET-KEY-1", "dckr_pat_", "glrt-", "gldt-",
+    "glsa_", "glc_", "sntrys_", "sntryu_", "sbp_", "sb_secret_", "nfp_", "figd_", "PMAK-", "NRAK-", "dp.pt.", "dp.st.",
+    "sq0atp-", "sq0csp-", "xkeysib-", "pscale_tkn_", "pscale_pw_", "pcsk_", "lsv2_", "tvly-", "nvapi-", "rubygems_",
+)  # fmt: skip
+# The option with which each program takes a password. Docker's -p takes ports, which pass.
+_OPTIONS = {"mysql": "-p", "mariadb": "-p", "sshpass": "-p ?", "redis-cli": "-a ", "docker login": "-p "}
+# Keys that are names, or that are meant to be shown.
+_OPEN_KEYS = (
+    "public|pub|publishable|host|ssh|gpg|pgp|site|cache|primary|foreign|partition|sort|row|object|s3|idempotency|"
+    "dedup|lookup|routing|unique|project|issue"
+)
 
 _RULES = (
     _Rule(
@@ -116,6 +140,23 @@ _RULES = (
     ),
     _Rule("a SendGrid key", ("sg.",), r"\bSG\.[\w-]{16,64}\.[\w-]{16,128}"),
     _Rule("an access token", ("hf_", "npm_", "pypi-"), r"\b(?:(?:hf|npm)_[A-Za-z0-9]{30,255}|pypi-AgE[\w-]{40,1024})"),
+    _Rule(
+        "an access token",
+        tuple(map(str.lower, _PREFIXES)),
+        rf"(?<![\w-])(?:{'|'.join(map(re.escape, _PREFIXES))})[\w=-]{{24,1024}}",
+        _is_scrambled,
+    ),
+    _Rule("a Mailchimp key", ("-us",), r"(?<![\w-])[0-9a-f]{32}-us\d\d?\b"),
+    _Rule("a Discord webhook", ("/api/webhooks/",), r"/api/webhooks/\d{17,20}/([\w-]{60,100})"),
+    _Rule("a signed URL", ("sig=", "signature="), r"[?&](?:sig|X-(?:Amz|Goog)-Signature)=([\w%+/=]{40,1024})"),
+    _Rule(
+        "a session cookie",
+        ("cookie:",),
+        r"(?i)cookie:[^\n]{0,200}?(?:sess(?:ion)?_?(?:id)?|\bsid)=([\w%.:+/=-]{20,2048})",
+        _is_random,
+    ),
+    _Rule("a private key", ("client-key-data",), r"client-key-data: ([A-Za-z0-9+/=]{40,16000})"),
+    _Rule("a password", ("auth",), r"""(?:"auth": ?"|\b_auth ?= ?"?)([A-Za-z0-9+/]{16,2048}={0,2})""", _is_scrambled),
     _Rule("a Wellkept token", ("wk_",), r"\bwk_[\w-]{32,255}", _is_random),
     _Rule("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{8,2048}", lambda _: True),
     _Rule("a password in a URL", ("://",), r"://[^\s:/@]{0,128}:([^\s/@]{3,256})@"),
@@ -132,6 +173,7 @@ _RULES = (
         "a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_ASSIGN}([\w-]{{5,64}})[ \t\r]{{0,8}}$", _is_no_description
     ),
     _Rule("a password", _PASSWORD_HINTS, rf"(?im){_PASSWORD}{_IS}(?<! to ){_LAST_WORD}", _is_no_description),
+    _Rule("a password", ("passwort", *_ABROAD), rf"(?i){_PASSWORD}{_IS_ABROAD}{_VALUE}", _is_unlike_a_word),
     # In bold, in a table, in XML, and on the next line.
     _Rule(
         "a password",
@@ -141,6 +183,33 @@ _RULES = (
     ),
     _Rule("a password", ("password",), r"(?i)(?<!\S)(\S{6,64}) as (?:the|my|our|your) password\b", _is_unlike_a_word),
     _Rule("a password", ("curl ",), r"""(?: -u| --user) ['"]?[\w.@-]{1,64}:([^\s'"]{3,256})""", _is_unlike_a_word),
+    *(
+        _Rule(
+            "a password", (program,), rf"{program}[^\n|;&]{{0,120}}? {option}(?![\d.]+:\d){_VALUE}", _is_unlike_a_word
+        )
+        for program, option in _OPTIONS.items()
+    ),
+    _Rule(
+        "a password",
+        ("identified ",),
+        r"""(?i)\bidentified (?:with \w{1,40} )?by ['"]([^\s'"]{6,256})['"]""",
+        _is_unlike_a_word,
+    ),
+    _Rule(
+        "a password",
+        ("login", "credentials", "creds"),
+        rf"(?i)\b(?:login|credentials|creds)(?:{_IS}| are )[\w.@-]{{2,64}}(?: / |:){_VALUE}",
+        _is_made_up_password,
+    ),
+    # In India, a "PIN code" of six digits is a postcode.
+    _Rule("a PIN", ("pin",), rf"\bPIN(?: code(?! is \d{{6}}|: \d{{6}}))?{_IS}(\d{{4,8}})(?![\w-]| digits|[.,]\d)"),
+    _Rule("a key or token", ("--",), rf"(?i)--(?:token|{_KEY})[ =]{_VALUE}", _is_scrambled),
+    _Rule(
+        "a key or token",
+        (" key is ",),
+        rf"(?i)\b(?:my|our|your|his|her|their) (?!(?:{_OPEN_KEYS}) )\w{{2,32}} key is {_VALUE}",
+        _is_scrambled,
+    ),
     _Rule("a Telegram token", (":aa",), r"\b\d{8,12}:AA[\w-]{30,40}"),
     _Rule("a key or token", ("_key",), r"""_KEY ?[=:] ?["']?([A-Za-z0-9+/]{20,512})""", _is_random),
     _Rule("a key or token", _KEY_HINTS, rf"(?i){_KEY}={_VALUE}", _is_long_and_no_number),
