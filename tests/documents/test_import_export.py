@@ -20,6 +20,8 @@ AS_PEOPLE_SAVE_THEM = {
     "crlf.md": ORVANE.replace("\n", "\r\n").encode(),
     "windows.md": ORVANE.encode("cp1252"),
     "wide.md": ORVANE.encode("utf-16"),
+    "big-endian.md": f"\ufeff{ORVANE}".encode("utf-16-be"),
+    "big-endian-32.md": f"\ufeff{ORVANE}".encode("utf-32-be"),
 }
 
 
@@ -31,8 +33,9 @@ def other(new_location):
 
 def test_every_way_of_saving_reads_alike_and_is_exported_byte_for_byte(me, folder, tmp_path):
     fill(folder, AS_PEOPLE_SAVE_THEM | {"deep/er/empty.md": b"", "memory/x.md": b"literal", "@at/y.md": b"literal"})
-    assert me.notes.import_folder(folder).created == 8
+    assert me.notes.import_folder(folder).created == 10
     assert {me.notes.read(name).description for name in AS_PEOPLE_SAVE_THEM} == {"Résumé of the café’s terms"}
+    assert me.notes.read("big-endian.md").text == me.notes.read("wide.md").text == ORVANE
     me.notes.export_folder(tmp_path / "out")
     assert files_in(tmp_path / "out") == files_in(folder)
 
@@ -55,7 +58,7 @@ def test_importing_twice_changes_nothing(me, folder):
     fill(folder, AS_PEOPLE_SAVE_THEM)
     me.notes.import_folder(folder)
     again = me.notes.import_folder(folder)
-    assert (again.created, again.updated, again.unchanged, again.skipped) == (0, 0, 5, [])
+    assert (again.created, again.updated, again.unchanged, again.skipped) == (0, 0, 7, [])
     assert {note.version for note in me.notes.list()} == {1}
 
 

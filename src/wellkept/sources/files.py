@@ -26,6 +26,8 @@ _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     "cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949",
 )  # fmt: skip
+# Python has no codec that writes big-endian with a byte order mark: "utf-16" reads either order, and writes its own.
+_MARKED = "-bom"
 _NAME = re.compile("[^/]+/?")
 _UNPORTABLE = re.compile(
     r'[<>:"|?*]|[. ](?=/?$)|^\.(?=_|.*/)|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:[./]|$)).', re.IGNORECASE
@@ -135,9 +137,18 @@ def decode(data: bytes) -> tuple[str, str]:
     ]
     try:
         encoding = codecs.lookup(encoding or "").name.removesuffix("-sig")
-        return data.decode(encoding), encoding
+        big_endian = encoding in ("utf-16", "utf-32") and data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        return data.decode(encoding), f"{encoding}-be{_MARKED}" if big_endian else encoding
     except (LookupError, UnicodeDecodeError):
         raise Invalid("The file is not text in any known encoding. Save it as UTF-8.") from None
+
+
+def encode(text: str, encoding: str) -> bytes:
+    """In an encoding that `decode` named, or in UTF-8 if the text has characters which that one lacks."""
+    codec = encoding.removesuffix(_MARKED)
+    marked = text if codec == encoding else f"\ufeff{text}"
+    data = marked.encode(codec, errors="ignore")
+    return data if data.decode(codec) == marked else text.encode()
 
 
 def plain_text(data: bytes) -> str:

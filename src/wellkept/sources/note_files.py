@@ -63,11 +63,7 @@ def as_change(conn: Connection, view: View, note: NoteFile, row: Any, space: str
 
 
 def note_bytes(row: Any) -> bytes:
-    """In the encoding that it came in, unless it now has characters which that one lacks."""
-    text: str = row.text
-    encoding = (row.details or {}).get("encoding", "utf-8")
-    data = text.encode(encoding, errors="ignore")
-    return data if data.decode(encoding) == text else text.encode()
+    return files.encode(row.text, (row.details or {}).get("encoding", "utf-8"))
 
 
 def put(root: Path, file: str, data: bytes, last: Mirrored | None) -> str:
