@@ -1,3 +1,4 @@
+import tracemalloc
 import unicodedata
 
 import pytest
@@ -184,6 +185,9 @@ def test_an_index_that_follows_changes_equals_one_that_is_made_afresh(keyword_st
         lambda: me.notes.move("open/a.md", "closed/a.md"),
         lambda: me.notes.archive("open/README.md"),
         lambda: me.notes.restore("open/README.md"),
+        lambda: me.notes.write_many({"open/Deep/a.md": "Spelled anew", "open/deep-sea/c.md": "C"}),
+        lambda: me.notes.archive("open/deep/a.md"),
+        lambda: me.notes.move("open/deep", "closed/deep"),
     ]
     for step in steps:
         before = ana.notes.read("MEMORY.md").text
@@ -191,6 +195,24 @@ def test_an_index_that_follows_changes_equals_one_that_is_made_afresh(keyword_st
         followed = ana.notes.read("MEMORY.md").text
         keyword_store.core.derived.clear()
         assert before != followed == ana.notes.read("MEMORY.md").text
+
+
+def test_the_index_after_one_write_does_not_make_the_whole_tree_again(keyword_store):
+    notes = keyword_store.owner().notes
+    notes.write_many({"/".join(f"{number:010b}") + "/note.md": "Text" for number in range(1_024)})
+
+    def bytes_for_a_listing():
+        tracemalloc.start()
+        try:
+            notes.list()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    whole = bytes_for_a_listing()
+    notes.write("0/1/0/new.md", "Text")
+    assert bytes_for_a_listing() < whole / 5
+    assert [folder.notes for folder in notes.list()] == [513, 512]
 
 
 def test_two_writers_cannot_make_one_path_both_a_note_and_a_folder(keyword_store, monkeypatch):

@@ -1,8 +1,10 @@
 """The tree of the notes that an actor sees, from which listings and indexes are made."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, select
@@ -23,6 +25,7 @@ from wellkept.types.text import fold
 Stamp = tuple[int, int]
 _MOST_WRITES_BEHIND = 1_000
 _PURPOSE_KEY = fold(paths.PURPOSE)
+_PATH_KEY = attrgetter("path_key")
 
 
 class Leaf(NamedTuple):
@@ -108,7 +111,7 @@ def _tree(conn: Connection, core: Core, view: View, space: Space, stamp: Stamp |
     if stamp is None or not openings:
         return Folder(space, "")
     key = ("outline", view.org_id, openings)
-    held: tuple[Stamp, Folder] | None = core.derived.get(key)
+    held: tuple[Stamp, Folder, dict[str, Leaf]] | None = core.derived.get(key)
     if held is not None and held[0] == stamp:
         return held[1]
     visible = granted(view.org_id, openings) & (entries.c.status == "active") & under("")
@@ -117,27 +120,45 @@ def _tree(conn: Connection, core: Core, view: View, space: Space, stamp: Stamp |
     if held is not None and held[0][1] == stamp[1] and 0 < stamp[0] - held[0][0] <= _MOST_WRITES_BEHIND:
         since = of_space.where(entries.c.seq > held[0][0], read.point_lookup(entries.c.kind == "note"))
         changed = conn.execute(since.add_columns(visible.label("visible"))).all()
-        ids = {row.id for row in changed}
-        leaves = [leaf for folder in held[1].walk() for leaf in folder.notes if leaf.id not in ids]
-        leaves += [Leaf._make(row[:-1]) for row in changed if row.visible]
+        _, tree, before = held
+        gone = [before[row.id] for row in changed if row.id in before]
+        come = [Leaf._make(row[:-1]) for row in changed if row.visible]
     else:
-        leaves = list(map(Leaf._make, conn.execute(of_space.filter_by(kind="note").where(read.point_lookup(visible)))))
-    tree = _grow(space, sorted(leaves, key=lambda leaf: leaf.path_key))
-    core.derived.put(key, (stamp, tree))
+        tree, before, gone = Folder(space, ""), {}, []
+        come = list(map(Leaf._make, conn.execute(of_space.filter_by(kind="note").where(read.point_lookup(visible)))))
+    by_id = before.copy()
+    for leaf in gone:
+        del by_id[leaf.id]
+    by_id.update((leaf.id, leaf) for leaf in come)
+    tree = _regrown(tree, gone, come)
+    core.derived.put(key, (stamp, tree, by_id))
     return tree
 
 
-def _grow(space: Space, leaves: list[Leaf]) -> Folder:
-    root = Folder(space, "", count=len(leaves))
+def _regrown(old: Folder, gone: list[Leaf], come: list[Leaf], prefix: str = "") -> Folder:
+    """A changed copy, since other threads may be reading the old folder. The two share every untouched subfolder."""
+    leaving, arriving = _by_subfolder(gone, prefix), _by_subfolder(come, prefix)
+    left = {leaf.id for leaf in leaving.pop("", ())}
+    leaves = sorted([leaf for leaf in old.notes if leaf.id not in left] + arriving.pop("", []), key=_PATH_KEY)
+    children = old.folders.copy()
+    for name in {*leaving, *arriving}:
+        child = children.get(name) or Folder(old.space, "")
+        children[name] = _regrown(child, leaving[name], arriving[name], f"{prefix}{name}/")
+    names = sorted((name for name, child in children.items() if child.count), key=lambda name: name + "/")
+    # Its notes may spell a folder in different cases. The first in order of path decides.
+    firsts = [(leaf.path_key, leaf.path) for leaf in leaves[:1]]
+    firsts += [(f"{prefix}{name}/", children[name].path) for name in names[:1]]
+    path = min(firsts)[1].rpartition("/")[0] if firsts else ""
+    purpose_key = prefix + _PURPOSE_KEY
+    purpose = next((leaf.description for leaf in leaves if leaf.path_key == purpose_key), None)
+    count = old.count - len(gone) + len(come)
+    return Folder(old.space, path, purpose, count, leaves, {name: children[name] for name in names})
+
+
+def _by_subfolder(leaves: list[Leaf], prefix: str) -> defaultdict[str, list[Leaf]]:
+    """Those in the folder itself are under the empty name."""
+    grouped, start = defaultdict(list), len(prefix)
     for leaf in leaves:
-        folder = root
-        *keys, name = leaf.path_key.split("/")
-        for depth, key in enumerate(keys, 1):
-            if key not in folder.folders:
-                folder.folders[key] = Folder(space, "/".join(leaf.path.split("/")[:depth]))
-            folder = folder.folders[key]
-            folder.count += 1
-        folder.notes.append(leaf)
-        if name == _PURPOSE_KEY:
-            folder.purpose = leaf.description
-    return root
+        end = leaf.path_key.find("/", start)
+        grouped[leaf.path_key[start:end] if end > 0 else ""].append(leaf)
+    return grouped
