@@ -1,4 +1,5 @@
 import pytest
+from sqlalchemy import Engine, event
 
 import wellkept
 
@@ -183,3 +184,32 @@ def test_presets_narrow_an_agent(owner, ana, agent, shared, preset, reads, write
     else:
         with pytest.raises(wellkept.Forbidden):
             agent.save("more")
+
+
+def test_a_page_of_a_list_takes_fewer_queries_than_there_are_spaces_and_leaves_nothing_out(keyword_store):
+    owner, ana, open_to_her = keyword_store.owner(), keyword_store.memory(user="ana"), []
+    slugs = [owner.admin.create_space(f"Team {number}") for number in range(30)]
+    for slug in slugs:
+        owner.admin.grant(slug, "reader", user="ana", folder="open")
+    for turn, slug in enumerate(slugs + slugs[::3]):
+        open_to_her.append(owner.notes.write(f"@{slug}/open/{turn}.md", "Open").id)
+    for slug in slugs[:4]:  # The newest of all, and hidden from her.
+        owner.notes.write(f"@{slug}/closed/a.md", "Closed")
+
+    page = ana.list(limit=3)
+    listed = list(page)
+    while page.cursor:
+        listed += (page := ana.list(limit=3, cursor=page.cursor))
+    assert [entry.id for entry in listed] == sorted(open_to_her, reverse=True)
+
+    queries = []
+
+    def count(*_):
+        queries.append(1)
+
+    event.listen(Engine, "before_cursor_execute", count)
+    try:
+        ana.list(limit=3)
+    finally:
+        event.remove(Engine, "before_cursor_execute", count)
+    assert 0 < len(queries) < len(slugs)

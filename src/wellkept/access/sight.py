@@ -35,8 +35,12 @@ def ever_saw(view: View) -> Clause:
 
 def sees_within(view: View, space_id: str, *, archived: bool = False) -> Clause:
     """`sees` for one space, which is far shorter for an actor with many grants."""
-    clause = granted(view.org_id, (opening for opening in view.openings if opening.space_id == space_id))
-    return _applied(clause) if archived and view.agent_id is None else _current(view, clause)
+    # One item of the view's cache for them all, which hundreds of spaces would otherwise keep emptying.
+    made: dict[str, Clause] = view.cached(("sees within", archived), dict)
+    if space_id not in made:
+        clause = granted(view.org_id, (opening for opening in view.openings if opening.space_id == space_id))
+        made[space_id] = _applied(clause) if archived and view.agent_id is None else _current(view, clause)
+    return made[space_id]
 
 
 def granted(org_id: str, openings: Iterable[Opening]) -> Clause:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Select, and_, bindparam, select, text
@@ -12,7 +13,7 @@ from wellkept.access.view import View
 from wellkept.entries.change import Base, Content
 from wellkept.search.selection import Selection
 from wellkept.storage.database import chunks
-from wellkept.storage.schema.access import principals
+from wellkept.storage.schema.access import principals, spaces
 from wellkept.storage.schema.entries import MAYBE_PUT_AWAY, entries, overrides, revisions
 from wellkept.types.errors import Conflict, Invalid, NotFound
 from wellkept.types.ids import now
@@ -42,11 +43,6 @@ ENTRIES = with_authors(
 """Rows for `to_entry` and `to_base`. Always add the access predicate."""
 _REVISIONS = with_authors(select(revisions)).where(
     revisions.c.org_id == bindparam("org"), revisions.c.entry_id == bindparam("entry"), revisions.c.state == "applied"
-)
-_ANY_OF_KIND = (
-    select(entries.c.id)
-    .filter_by(org_id=bindparam("org"), space_id=bindparam("space"), kind=bindparam("kind"))
-    .limit(1)
 )
 
 
@@ -121,7 +117,9 @@ def listing(
             kinds[opening.space_id] |= opening.kinds & selection.kinds
     wanted = and_(selection.of_entries(), *([~live()] if archived else []))
     ids: list[str] = []
-    for space_id, kind in _held(conn, view, kinds):
+    for last_id, space_id, kind in _held(conn, view, kinds, cursor or "~"):
+        if len(ids) > limit and last_id < ids[limit]:
+            break  # All that is left is too old for this page.
         newest = (
             select(entries.c.id)
             .filter_by(org_id=view.org_id, space_id=space_id, kind=kind)
@@ -131,7 +129,7 @@ def listing(
         )
         newest = newest.where(text(MAYBE_PUT_AWAY)) if archived else newest
         ids += conn.scalars(newest.order_by(entries.c.id.desc()).limit(limit + 1))
-    ids.sort(reverse=True)
+        ids.sort(reverse=True)
     rows = sorted(by_ids(conn, view, ids[:limit], archived=archived), key=lambda row: row.id, reverse=True)
     return Page([to_entry(view, row) for row in rows], ids[limit - 1] if len(ids) > limit else None)
 
@@ -237,14 +235,26 @@ def to_revision(row: Any, path: str | None) -> Revision:
     )
 
 
-def _held(conn: Connection, view: View, kinds: dict[str, set[Kind]]) -> list[tuple[str, Kind]]:
-    """The pairs of space and kind that have any entry."""
-    return [
-        (space_id, kind)
-        for space_id, each in kinds.items()
-        for kind in each
-        if conn.execute(_ANY_OF_KIND, {"org": view.org_id, "space": space_id, "kind": kind}).first()
-    ]
+def _held(conn: Connection, view: View, kinds: dict[str, set[Kind]], before: str) -> list[tuple[str, str, Kind]]:
+    """The last id below `before` of each space and kind that has one, whether or not it is seen. Newest first."""
+    every = tuple(sorted({kind for each in kinds.values() for kind in each}))
+    found = (
+        (last_id, space_id, kind)
+        for some in chunks(list(kinds))
+        for space_id, *last_ids in conn.execute(_last_ids(every), {"org": view.org_id, "ids": some, "before": before})
+        for kind, last_id in zip(every, last_ids, strict=True)
+        if last_id is not None and kind in kinds[space_id]
+    )
+    return sorted(found, reverse=True)
+
+
+@cache
+def _last_ids(kinds: tuple[Kind, ...]) -> Select[*tuple[Any, ...]]:
+    last = select(entries.c.id).filter_by(org_id=spaces.c.org_id, space_id=spaces.c.id)
+    last = last.where(entries.c.id < bindparam("before")).order_by(entries.c.id.desc()).limit(1)
+    return select(spaces.c.id, *(last.where(entries.c.kind == kind).scalar_subquery() for kind in kinds)).where(
+        spaces.c.org_id == bindparam("org"), spaces.c.id.in_(bindparam("ids", expanding=True))
+    )
 
 
 def _where_in(conn: Connection, view: View, column: str, values: Sequence[str], archived: bool) -> Iterator[Any]:
