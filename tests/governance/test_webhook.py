@@ -1,30 +1,24 @@
 import base64
 import hmac
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 import wellkept
+from tests.support.loopback import Loopback, QuietHandler
 
 
 @pytest.fixture
 def receiver():
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             server.received.append((self.headers, self.rfile.read(int(self.headers["content-length"]))))
             self.send_response(server.status)
             self.end_headers()
 
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.status, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with Loopback(Handler) as server:
+        server.received, server.status, server.url = [], 204, f"{server.url}/hook"
         yield server
-        server.shutdown()
 
 
 def propose(store):

@@ -4,9 +4,7 @@ import base64
 import hashlib
 import json
 import re
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
@@ -14,6 +12,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
 import wellkept
+from tests.support.loopback import Loopback, QuietHandler
 from tests.support.servers import Served
 
 
@@ -147,7 +146,7 @@ def test_a_request_that_was_let_in_just_before_the_hosts_write_does_not_read_it(
     assert answer.status_code in (401, 403) and "lawyer" not in answer.text
 
 
-class Provider(BaseHTTPRequestHandler):
+class Provider(QuietHandler):
     """Holds the server to PKCE and to its client secret, and signs whichever claims the test has set."""
 
     def do_GET(self):
@@ -169,16 +168,12 @@ class Provider(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(document).encode())
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def single_sign_on(store, monkeypatch):
     """Signs in with the given claims, starting on one node and ending on another. Returns the browser."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as provider:
-        provider.url, provider.key = f"http://127.0.0.1:{provider.server_port}", ec.generate_private_key(ec.SECP256R1())
-        threading.Thread(target=provider.serve_forever, args=(0.01,), daemon=True).start()
+    with Loopback(Provider) as provider:
+        provider.key = ec.generate_private_key(ec.SECP256R1())
         for name, value in {"ISSUER": provider.url, "CLIENT_ID": "wellkept", "CLIENT_SECRET": "hush"}.items():
             monkeypatch.setenv(f"WELLKEPT_OIDC_{name}", value)
 
@@ -199,7 +194,6 @@ def single_sign_on(store, monkeypatch):
         with Served(store) as first, Served(store, url=first.url) as second:
             sign_in.server = first
             yield sign_in
-        provider.shutdown()
 
 
 def roles(store, user):

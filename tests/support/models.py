@@ -6,9 +6,9 @@ with ModelServer() as server:
 """
 
 import json
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Loopback, QuietHandler
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,11 @@ class Request:
         return "\n".join([str(self.body.get("system", "")), *(str(m["content"]) for m in self.body["messages"])])
 
 
-class ModelServer:
+class ModelServer(Loopback):
     def __init__(self):
+        super().__init__(_Handler)
         self.requests = []
         self._scripts = {}
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.model = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
 
     def script(self, *replies, when=""):
         """Answer, in turn, the requests whose text holds `when`. The last reply is repeated; later scripts win.
@@ -69,20 +67,12 @@ class ModelServer:
                 return reply if isinstance(reply, Raw | Refusal) else Raw(json.dumps(reply))
         return Refusal(400, "No reply is scripted for this request.")
 
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
         sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, sent)
-        reply = self.server.model.reply_to(request)
+        reply = self.server.reply_to(request)
         if isinstance(reply, Refusal):
             status, body = reply.status, {"type": "error", "error": {"type": "error", "message": reply.message}}
         else:
@@ -95,9 +85,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
 
 
 def _openai(reply, read, written):

@@ -5,14 +5,13 @@ with Site(monkeypatch) as site:
     store.owner().website.learn("orvane.example", autonomy="full")
 """
 
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
 
 import wellkept
+from tests.support.loopback import Loopback, QuietHandler
 from wellkept.sources.public_web import PublicOnly
 
 PUBLIC = "93.184.216.34"
@@ -35,33 +34,24 @@ def redirect(location):
     return Answer(status=302, headers={"Location": location})
 
 
-class Site:
+class Site(Loopback):
     def __init__(self, monkeypatch):
+        super().__init__(_Handler)
         self.pages = {}
         """Path, or host and path -> HTML, an Answer, or a function of the handler that gives one or answers itself."""
         self.dns = {"orvane.example": [PUBLIC]}
         self.requested = []
         self.connected = []
         """The addresses that the product would have connected to."""
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.site = self
         monkeypatch.setattr(
             "wellkept.learning.website.fetching.PublicOnly",
-            lambda: PublicOnly(_ToLoopback(self, self._http.server_port), self._resolve),
+            lambda: PublicOnly(_ToLoopback(self, self.server_port), self._resolve),
         )
 
     def _resolve(self, host):
         if host not in self.dns:
             raise wellkept.Unavailable(f"The name {host} can't be found.")
         return self.dns[host]() if callable(self.dns[host]) else self.dns[host]
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
 
 class _ToLoopback(httpx2.HTTPTransport):
@@ -75,9 +65,9 @@ class _ToLoopback(httpx2.HTTPTransport):
         return super().handle_request(request)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
-        site = self.server.site
+        site = self.server
         site.requested.append(self.path)
         answer = site.pages.get(self.headers["Host"] + self.path, site.pages.get(self.path, Answer(status=404)))
         with suppress(OSError):  # The client hangs up on what is too large or too slow.
@@ -90,6 +80,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(answer.body.encode() if isinstance(answer.body, str) else answer.body)
-
-    def log_message(self, *_):
-        pass
