@@ -7,13 +7,14 @@ from wellkept.access.directory import AnyRow, identify
 from wellkept.access.resolve import resolve
 from wellkept.access.view import View
 from wellkept.storage.database import Database
+from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.access import organizations
 from wellkept.storage.schema.runs import runs
 from wellkept.types.errors import Conflict, NotFound
 from wellkept.types.recent import Recent
 
 _KEPT = 2_048
-_EPOCH = select(organizations.c.epoch).where(organizations.c.id == bindparam("org"))
+_EPOCH = Prepared(select(organizations.c.epoch).where(organizations.c.id == bindparam("org")))
 _RUN = (
     select(runs)
     .join(organizations, organizations.c.id == runs.c.org_id)
@@ -35,7 +36,7 @@ class Views:
         """Raises FirstUse if a label is new; `introduce` the actor and ask again."""
         run = None if actor.run is None else _fenced_run(conn, actor, writing)
         view: View | None = self._views.get(actor)
-        if view is None or conn.scalar(_EPOCH, {"org": view.org_id}) != view.epoch:
+        if view is None or [*_EPOCH.rows(conn, org=view.org_id)] != [(view.epoch,)]:
             view = resolve(conn, actor, None if run is None else run.policy)
             self._views.put(actor, view)
         if run is not None and (run.person_id, run.agent_id, run.handle) != (

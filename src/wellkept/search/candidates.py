@@ -12,15 +12,13 @@ from sqlalchemy import BigInteger, Connection, and_, case, func, select, type_co
 from wellkept.access.sight import sees
 from wellkept.access.view import View
 from wellkept.search.encoder import directions
-from wellkept.search.prepared import Prepared, among
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.search.traits import TRAITS
+from wellkept.storage.prepared import Prepared, among
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.passages import passages
 
-AROUND = (-1, 0, 1, 2)
-"""A seed brings the passage before it and the two after, since an answer follows its question."""
 _TABLE = 2**14
 DAY = 86_400_000_000
 MOMENT = type_coerce(func.coalesce(entries.c.at, entries.c.updated_at), BigInteger)
@@ -90,6 +88,11 @@ class Candidates:
     @cached_property
     def _firsts(self) -> NDArray[np.int64]:
         return np.concatenate([[0], self._ends[:-1]])
+
+
+def with_neighbours(places: Sequence[int]) -> list[int]:
+    """A seed brings the passage before it and the two after, since an answer follows its question."""
+    return sorted({place + step for place in places if place >= 0 for step in (-1, 1, 2)}.union(places))
 
 
 def read_candidates(conn: Connection, view: View, selection: Selection, places: Sequence[int]) -> Sequence[Any]:

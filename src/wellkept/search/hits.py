@@ -11,8 +11,8 @@ from sqlalchemy import BigInteger, Connection, Text, and_, bindparam, case, cast
 from wellkept.access.view import View
 from wellkept.search.candidates import Candidates
 from wellkept.search.passages import HEADING_SEPARATOR
-from wellkept.search.prepared import Prepared, among
 from wellkept.search.selection import Selection
+from wellkept.storage.prepared import Prepared, among
 from wellkept.storage.schema.columns import from_micros
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.types.records import Citation, Hit

@@ -79,6 +79,8 @@ def store_passages(
         for number, passage in enumerate(item.passages):
             # A message's first passage stands for it in the conversation. The rest follow on like a document's.
             place = thread + item.position if item.position and not number else own_thread + number
+            if not item.position and len(item.passages) == 1:
+                place = ~own_thread
             where = {"place": place, "start": passage.start, "page": passage.page}
             if same := before.get(passage.digest):
                 row = same.pop(0)

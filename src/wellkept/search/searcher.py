@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search import floors
-from wellkept.search.candidates import AROUND, Candidates, read_candidates
+from wellkept.search.candidates import Candidates, read_candidates, with_neighbours
 from wellkept.search.encoder import Encoder, Encoding
 from wellkept.search.hits import Winner, build_hits
 from wellkept.search.likeness import choose
@@ -71,8 +71,7 @@ class Searcher:
     ) -> tuple[Seeds, Candidates | None]:
         """The first stage."""
         seeds = self.source.seeds(conn, view, selection, query, count)
-        places = sorted({place + step for place in seeds.places for step in AROUND})
-        rows = read_candidates(conn, view, selection, places)
+        rows = read_candidates(conn, view, selection, with_neighbours(seeds.places))
         return seeds, Candidates(rows, query, self.encoder.tag) if rows else None
 
     def _find(

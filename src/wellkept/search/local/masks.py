@@ -23,8 +23,8 @@ from sqlalchemy import (
 from wellkept.access.sight import granted, live
 from wellkept.access.view import Opening
 from wellkept.search.candidates import MOMENT
-from wellkept.search.prepared import Prepared
 from wellkept.search.selection import Selection
+from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.passages import passages
 

@@ -124,7 +124,7 @@ def _spread(sums: float, squares: float, total: float) -> float:
 
 def _agreement(signs: NDArray[np.uint64], rows: NDArray[np.intp], vector: Floats) -> Floats:
     """Matching bits beyond chance, each weighed by the query's own magnitude there, which is less noisy."""
-    bits = np.unpackbits(np.ascontiguousarray(signs.take(rows, axis=1).T).view(np.uint8), axis=1, count=len(vector))
+    bits = np.unpackbits(np.ascontiguousarray(signs[:, rows].T).view(np.uint8), axis=1, count=len(vector))
     weights = vector * np.float32(np.sqrt(2 / np.pi * len(vector) / (vector @ vector or 1)))
     agreement: Floats = np.vecdot(bits.astype(np.float32), weights) - weights.sum() / 2
     return agreement

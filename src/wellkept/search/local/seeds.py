@@ -14,9 +14,9 @@ from wellkept.search.local.masks import Judge, Visible
 from wellkept.search.local.scoring import Part, best
 from wellkept.search.local.shard import Shard
 from wellkept.search.passages import KNOWLEDGE_LANE, lane_of
-from wellkept.search.prepared import Prepared, among
 from wellkept.search.query import Query, Seeds
 from wellkept.search.selection import Selection
+from wellkept.storage.prepared import Prepared, among
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.columns import to_micros
 from wellkept.storage.schema.entries import overrides

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from wellkept.search.local.masks import NEVER, Judge, Mask, Visible
 from wellkept.search.local.postings import Postings
-from wellkept.search.prepared import Prepared
+from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.columns import to_micros
 from wellkept.storage.schema.passages import passages
 from wellkept.types.ids import now

@@ -30,9 +30,9 @@ from wellkept.access.sight import Clause, sees
 from wellkept.access.view import View
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres.pool import joined, packed
-from wellkept.search.prepared import Prepared
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import UNGRAPHED
+from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.passages import passages

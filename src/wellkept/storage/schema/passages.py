@@ -14,6 +14,7 @@ passages = Table(
     Column("lane", Integer, nullable=False),  # see search.passages.lane_of
     Column("seq", BigInteger, nullable=False),
     # A number for the conversation or the entry. `place` counts up from it, so neighbours differ by one.
+    # The place of a passage that stands alone is negative, which spares looking for its neighbours.
     Column("thread", BigInteger, nullable=False),
     Column("place", BigInteger, nullable=False),
     Column("digest", BigInteger, nullable=False),

@@ -1,6 +1,5 @@
 """Statements that run on every search or save, where SQLAlchemy's work for each execution outweighs the database's."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +21,7 @@ class _Compiled:
     fixed: dict[str, Any]
     computed: dict[str, Callable[[], Any]]
     processors: dict[str, Callable[[Any], Any]]
+    options: dict[str, Any]
 
 
 class Prepared:
@@ -38,13 +38,16 @@ class Prepared:
             return conn.execute(self._statement, values).all()
         values |= {name: compute() for name, compute in compiled.computed.items()}
         bound = compiled.fixed | _processed(values, compiled.processors)
-        if compiled.order is None:
-            return conn.exec_driver_sql(compiled.sql, bound).all()
-        # SQLite has no connection to lose, so all that SQLAlchemy would add is the type of the error.
+        arguments = bound if compiled.order is None else [bound[name] for name in compiled.order]
+        driver: Any = conn.connection.dbapi_connection
         try:
-            return conn.connection.cursor().execute(compiled.sql, [bound[name] for name in compiled.order]).fetchall()  # type: ignore[no-any-return]
-        except sqlite3.Error as error:
-            raise DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
+            rows: Sequence[Any] = driver.execute(compiled.sql, arguments, **compiled.options).fetchall()
+        except conn.dialect.loaded_dbapi.Error as error:
+            if lost := conn.dialect.is_disconnect(error, driver, None):
+                conn.invalidate(error)
+            kind = conn.dialect.loaded_dbapi.Error
+            raise DBAPIError.instance(compiled.sql, None, error, kind, connection_invalidated=lost) from error
+        return rows
 
     def batches(self, conn: Connection, expected: int, **values: Any) -> Iterator[Sequence[Any]]:
         """For results that may be too many to hold at once. `expected` is a rough bound on their number."""
@@ -70,7 +73,10 @@ class Prepared:
         # What the caller passed is not kept: it may be a user's text.
         fixed = {name: value for name, value in state.parameters.items() if name not in values}
         computed = {name: bind.callable for name, bind in binds.items() if bind.callable}
-        return _Compiled(state.statement, state.positiontup, _processed(fixed, processors), computed, processors)
+        # As text, vectors would come in hexadecimal, which takes longer to decode than to find.
+        options = {"binary": True} if dialect.name == "postgresql" else {}
+        fixed = _processed(fixed, processors)
+        return _Compiled(state.statement, state.positiontup, fixed, computed, processors, options)
 
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
