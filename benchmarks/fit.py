@@ -11,12 +11,15 @@ import numpy as np
 
 from benchmarks import data, stores
 from benchmarks.tracks import ref_of
-from wellkept.search.ranker import WEIGHTS_FILE
+from wellkept.search.ranker import FORMS, WEIGHTS_FILE
 from wellkept.search.selection import Selection
 from wellkept.search.signals import measure
 
-_PENALTY, _MESSAGE_PENALTY = 2e-3, 4e-3
-_ROUNDS = 12
+_PENALTY, _FORM_PENALTY = 2e-3, 2e-3
+# Signals overlap, so a free fit plays one against another. On other data, that would punish a better match.
+_MAY_BE_NEGATIVE = ("echoes", "asks", "generic")
+_FIRMNESS = 10
+_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,15 @@ class Example:
     """One question's candidates."""
 
     signals: dict[str, np.ndarray]
-    messages: bool
+    kind: str
     refs: list[str]
     gold: frozenset[str]
 
     def matrix(self, names: list[str]) -> np.ndarray:
-        """A column for each signal, then the same again if the candidates are messages."""
+        """A column for each signal, then the same again for each form, or zeros if the candidates have another."""
         values = np.array([self.signals[name] for name in names], np.float64).T
         values -= values.mean(axis=0)
-        return np.hstack([values, values * self.messages])
+        return np.hstack([values, *(values * (self.kind in kinds) for kinds in FORMS)])
 
 
 def examples(track: str, corpora: list[data.Corpus], **settings: str) -> Iterator[Example]:
@@ -48,17 +51,15 @@ def examples(track: str, corpora: list[data.Corpus], **settings: str) -> Iterato
                     seeds, found = searcher.gather(conn, view, query, Selection(frozenset({corpus.kind})))
                 if found is not None:
                     signals = measure(query, seeds, found, searcher.encoder.baseline).values
-                    yield Example(
-                        signals, corpus.kind == "message", [refs[id_] for id_ in found.entry_ids], question.gold
-                    )
+                    yield Example(signals, corpus.kind, [refs[id_] for id_ in found.entry_ids], question.gold)
 
 
 def fit(training: list[Example], names: list[str]) -> np.ndarray:
     """Newton's method on a softmax loss. An entry's probability is that of all its passages together."""
     training = [example for example in training if example.gold.intersection(example.refs)]
     matrices = [example.matrix(names) for example in training]
-    scale = np.tile(np.vstack(matrices)[:, : len(names)].std(axis=0), 2) + 1e-9
-    penalty = 2 * len(training) * np.repeat([_PENALTY, _MESSAGE_PENALTY], len(names))
+    scale = np.tile(np.vstack(matrices)[:, : len(names)].std(axis=0), 1 + len(FORMS)) + 1e-9
+    penalty = 2 * len(training) * np.repeat([_PENALTY, *[_FORM_PENALTY] * len(FORMS)], len(names))
     rows = np.vstack(matrices) / scale
     sizes = [len(example.refs) for example in training]
     starts = np.cumsum([0, *sizes[:-1]])
@@ -67,6 +68,10 @@ def fit(training: list[Example], names: list[str]) -> np.ndarray:
     entry = np.unique([str(owners[row]) for row in gold], return_inverse=True)[1]
     worth = np.array([1 / len(training[owners[row][0]].gold) for row in gold])
     weights = np.zeros(rows.shape[1])
+    # Each row adds up one signal's weight for one form, or for none.
+    forms = np.eye(1 + len(FORMS))
+    forms[:, 0] = 1
+    totals = np.kron(forms, np.eye(len(names))[[name not in _MAY_BE_NEGATIVE for name in names]])
     for _ in range(_ROUNDS):
         odds = np.exp(rows @ weights)
         chance = odds / np.add.reduceat(odds, starts).repeat(sizes)
@@ -75,8 +80,10 @@ def fit(training: list[Example], names: list[str]) -> np.ndarray:
         mass = np.add.reduceat(target, starts)
         expected = chance * mass.repeat(sizes)
         means = np.add.reduceat(rows * chance[:, None], starts)
-        curvature = (rows.T * expected) @ rows - (means.T * mass) @ means + np.diag(penalty)
-        step = np.linalg.solve(curvature, rows.T @ (target - expected) - penalty * weights)
+        negative = totals[totals @ weights < 0]
+        restraint = np.diag(penalty) + _FIRMNESS * len(training) * negative.T @ negative
+        curvature = (rows.T * expected) @ rows - (means.T * mass) @ means + restraint
+        step = np.linalg.solve(curvature, rows.T @ (target - expected) - restraint @ weights)
         weights += step / max(1, 2 * np.abs(step).max())  # Far from the optimum, a whole step overshoots.
     return weights / scale
 
@@ -93,7 +100,7 @@ def main() -> None:
     columns = []
     for training in (training_examples(), training_examples(encoder="none")):
         names = list(training[0].signals)
-        columns += np.split(fit(training, names), 2)
+        columns += np.split(fit(training, names), 1 + len(FORMS))
     weights = (np.round(columns, 2) + 0).T.tolist()
     lines = [f"  {json.dumps(name)}: {json.dumps(row)}" for name, row in zip(names, weights, strict=True)]
     WEIGHTS_FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")

@@ -1,7 +1,8 @@
 """Reads the seeds and their neighbours through the access predicate, as columns for the ranker."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numkong
@@ -11,7 +12,6 @@ from sqlalchemy import BigInteger, Connection, and_, case, func, select, type_co
 
 from wellkept.access.sight import sees
 from wellkept.access.view import View
-from wellkept.search.encoder import directions
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.search.traits import TRAITS
@@ -34,60 +34,71 @@ class Candidates:
         self.count = len(rows)
         self.places, self.threads, self.moments = np.array(columns[:3], np.int64)
         self.entry_ids, self.kinds, self.leads, self.texts, self.starts, self.pages = columns[3:9]
-        self._terms, traits, encoders, vectors, tokens = columns[9:]
+        terms, traits, encoders, vectors, tokens = columns[9:]
         self.traits = np.frombuffer(b"".join(traits), TRAITS)
+        self.messages = self.of_kinds(("message",))
         size = len(query.encoding.vector) if query.encoding else 0
         usable = [tag == encoder_tag and len(vector) == size for tag, vector in zip(encoders, vectors, strict=True)]
         self.encoded = np.array(usable)
-        if not all(usable):
+        self.all_encoded, self.any_encoded = all(usable), any(usable)
+        if not self.all_encoded:
             vectors = tuple(vector if has else bytes(size) for vector, has in zip(vectors, usable, strict=True))
             tokens = tuple(signs if has else b"" for signs, has in zip(tokens, usable, strict=True))
         self.tokens: Sequence[bytes] = tokens
-        self._stored = b"".join(vectors)
-        self.vectors = directions(self._stored, self.count) if size else np.zeros((self.count, 0), np.float32)
-        """Multiply these with `np.vecdot`. `@` may wake BLAS threads, which is slow on a busy machine."""
-        self._held = np.frombuffer(b"".join(self._terms), "<u4")
-        self._ends = np.array([len(terms) >> 2 for terms in self._terms]).cumsum()
+        self._stored = np.frombuffer(b"".join(vectors), np.int8).reshape(self.count, size)
+        self.vectors = self._stored.astype(np.float32)
+        """Of length one. Multiply these with `np.vecdot`: `@` may wake BLAS threads, which is slow on a busy machine."""
+        self._shrinks = np.maximum(np.vecdot(self.vectors, self.vectors), 1) ** -0.5
+        self.vectors *= self._shrinks[:, None]
+        self._held = np.frombuffer(b"".join(terms), "<u4")
+        self._bounds = [0, *accumulate(len(each) >> 2 for each in terms)]
+        self._lengths: list[int] = self.traits["words"].tolist()
+        bounds = np.array(self._bounds)
+        self._ends = bounds[1:]
+        self.first_words: NDArray[np.uint32] = self._held.take(bounds[:-1])
+        """The speaker of a message, and usually the subject of a fact."""
 
     def counts(self, terms: Sequence[int]) -> NDArray[np.float32]:
         """How often each term (rows) is in each passage (columns)."""
-        wanted = np.array(terms, np.uint32)
-        # A table of the terms' low bits rules out nearly everything in one pass, however many terms there are.
-        table = np.zeros(_TABLE, np.bool_)
-        table[wanted % _TABLE] = True
-        likely = table.take(self._held & (_TABLE - 1)).nonzero()[0]
-        which, at = (wanted[:, None] == self._held.take(likely)).nonzero()
-        cells = which * self.count + self._ends.searchsorted(likely.take(at), side="right")
-        return np.bincount(cells, minlength=len(terms) * self.count).reshape(-1, self.count).astype(np.float32)
+        return self._occurrences(np.array(terms, np.uint32), self._held)
 
-    def cosines(self, rows: list[int], columns: list[int] | slice) -> NDArray[np.float32]:
-        """Between candidates."""
-        stored = np.frombuffer(self._stored, np.int8).reshape(self.vectors.shape)
-        cosines = np.zeros((len(rows), len(stored[columns])), np.float32)
-        if stored.size and cosines.size:
-            lengths = np.maximum(np.vecdot(self.vectors, stored.astype(np.float32)), 1)
-            dots = numkong.dots_packed(stored[rows], numkong.dots_pack(stored[columns]))
-            cosines += np.asarray(dots) / (lengths[rows, None] * lengths[columns])
+    def pair_counts(self, terms: Sequence[int]) -> NDArray[np.float32]:
+        """The same for each term with the next one straight after it."""
+        return self._occurrences(_pairs(np.array(terms, np.uint32)), _pairs(self._held))
+
+    def cosines(self, rows: list[int]) -> NDArray[np.float32]:
+        """Between these candidates and all of them."""
+        if not (rows and self._stored.size):
+            return np.zeros((len(rows), self.count), np.float32)
+        at = np.array(rows)
+        dots = np.asarray(numkong.dots_packed(self._stored.take(at, axis=0), self._packed)).astype(np.float32)
+        cosines: NDArray[np.float32] = dots * self._shrinks.take(at)[:, None] * self._shrinks
         return cosines
 
     def words(self, index: int) -> list[int]:
-        start = self._firsts[index]
-        words: list[int] = self._held[start : start + self.traits["words"][index]].tolist()
+        start = self._bounds[index]
+        words: list[int] = self._held[start : start + self._lengths[index]].tolist()
         return words
 
-    @property
-    def first_words(self) -> list[int]:
-        """The speaker of a message, and usually the subject of a fact."""
-        words: list[int] = self._held[self._firsts].tolist()
-        return words
+    def of_kinds(self, kinds: Collection[str]) -> NDArray[np.bool_]:
+        return np.array([kind in kinds for kind in self.kinds])
 
     @cached_property
-    def messages(self) -> NDArray[np.bool_]:
-        return np.array([kind == "message" for kind in self.kinds])
+    def _packed(self) -> Any:
+        return numkong.dots_pack(self._stored)
 
-    @cached_property
-    def _firsts(self) -> NDArray[np.int64]:
-        return np.concatenate([[0], self._ends[:-1]])
+    def _occurrences(self, wanted: NDArray[np.uint32], held: NDArray[np.uint32]) -> NDArray[np.float32]:
+        # A table of the terms' low bits rules out nearly everything in one pass, however many terms there are.
+        table = np.zeros(_TABLE, np.bool_)
+        table[wanted & (_TABLE - 1)] = True
+        likely = table.take(held & (_TABLE - 1)).nonzero()[0]
+        which, at = (wanted[:, None] == held.take(likely)).nonzero()
+        cells = which * self.count + self._ends.searchsorted(likely.take(at), side="right")
+        return np.bincount(cells, minlength=len(wanted) * self.count).reshape(-1, self.count).astype(np.float32)
+
+
+def _pairs(terms: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    return terms[:-1] * np.uint32(31) + terms[1:]
 
 
 def with_neighbours(places: Sequence[int]) -> list[int]:

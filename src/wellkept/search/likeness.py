@@ -61,12 +61,13 @@ class _Choice:
             return
         # Later, where any claim counts as later than any fact.
         standing = found.moments + np.array([_STANDING.get(kind, _NO_STANDING) for kind in found.kinds])
-        cosines = self._cosines(top, slice(None))
-        rows, columns = ((standing > standing[top, None]) & (cosines >= _RELATED_COSINE)).nonzero()
+        cosines = self._cosines(top)
+        rows, columns = ((standing > standing.take(top)[:, None]) & (cosines >= _RELATED_COSINE)).nonzero()
+        held = {index: set(found.words(index)) - STOP_TERMS for index in {*top, *columns.tolist()}}
         successors: dict[int, list[int]] = {}
-        wanted = {row: set(found.words(top[row])) - STOP_TERMS for row in set(rows.tolist())}
         for row, later in zip(rows.tolist(), columns.tolist(), strict=True):
-            if len(wanted[row].intersection(found.words(later))) >= max(_SHARED_WORDS * len(wanted[row]), 1):
+            wanted = held[top[row]]
+            if wanted and len(wanted & held[later]) >= _SHARED_WORDS * len(wanted):
                 successors.setdefault(row, []).append(later)
         # Oldest first, so that each link in a chain of replacements ends above the last.
         for row in sorted(successors, key=lambda row: standing[top[row]]):
@@ -81,9 +82,10 @@ class _Choice:
         """Takes out what has a better hit's words in the same order, and lowers what puts one in other words."""
         ranked = self.ranked()[: 4 * _LOOKED_AT]
         earlier: dict[int, list[int]] = {}
-        rows, columns = (self._cosines(ranked, ranked) >= _PARAPHRASE_COSINE).nonzero()
-        for row, column in zip(rows[columns < rows].tolist(), columns[columns < rows].tolist(), strict=True):
-            earlier.setdefault(ranked[row], []).append(ranked[column])
+        rows, columns = (self._cosines(ranked).take(ranked, axis=1) >= _PARAPHRASE_COSINE).nonzero()
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            if column < row:
+                earlier.setdefault(ranked[row], []).append(ranked[column])
         repeats: dict[int, float] = {}
         for index in ranked if earlier else ():
             like = [other for other in earlier.get(index, ()) if other not in repeats]
@@ -110,12 +112,12 @@ class _Choice:
         own = literals(found.texts[index])
         return sum(own <= literals(found.texts[other]) for other in like[: 2 * _MOST_PARAPHRASES])
 
-    def _cosines(self, rows: list[int], columns: list[int] | slice) -> Floats:
+    def _cosines(self, rows: list[int]) -> Floats:
         """Where vectors can't tell, it is 1, which leaves the decision to the words."""
         found = self._found
-        cosines = above(self._signals.baseline, found.cosines(rows, columns))
-        if not found.encoded.all():
-            cosines[~(found.encoded[rows, None] & found.encoded[columns])] = 1
+        cosines = above(self._signals.baseline, found.cosines(rows))
+        if not found.all_encoded:
+            cosines[~(found.encoded[rows, None] & found.encoded)] = 1
         return cosines
 
     def _query_prefers(self, old: int, later: int) -> bool:

@@ -40,9 +40,12 @@ class Query:
 
     @cached_property
     def keywords(self) -> list[int]:
-        """Of a very long query, those at its start and its end, where people put what they want."""
-        found, half = keywords(self.text), _MOST_KEYWORDS // 2
-        return found if len(found) <= _MOST_KEYWORDS else found[:half] + found[-half:]
+        return _ends(keywords(self.text))
+
+    @property
+    def wording(self) -> list[int]:
+        """Every word, in order."""
+        return _ends(text_terms(self.text))
 
     @cached_property
     def periods(self) -> list[dates.Period]:
@@ -126,6 +129,12 @@ class SeedSource(Protocol):
 
     def clear(self) -> None:
         """Drop whatever is held in memory."""
+
+
+def _ends(terms: list[int]) -> list[int]:
+    """Of a very long query, the start and the end, where people put what they want."""
+    half = _MOST_KEYWORDS // 2
+    return terms if len(terms) <= _MOST_KEYWORDS else terms[:half] + terms[-half:]
 
 
 def rarity(frequencies: NDArray[Any], total: int) -> NDArray[np.float32]:

@@ -13,11 +13,13 @@ from wellkept.search.signals import Floats, Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 """Written by `python -m benchmarks.fit`. Each signal has a weight with an encoder and one without, each followed by
-what is added to it for a message."""
+what is added to it for each of `FORMS`."""
+FORMS = (("message",), ("note", "document"))
+"""Kinds that are matched in their own way. A turn leans on those around it, and a long text on its rarer words."""
 
 _FITTED = json.loads(WEIGHTS_FILE.read_bytes())
 _NAMES = list(_FITTED)
-_WITH_ENCODER, _WITHOUT = np.array(list(_FITTED.values()), np.float32).T.reshape(2, 2, -1, 1)
+_WITH_ENCODER, _WITHOUT = np.array(list(_FITTED.values()), np.float32).T.reshape(2, 1 + len(FORMS), -1, 1)
 # The data that the weights are fitted on has no claims and no assistant. This is about what naming the right person
 # is worth, and is given to a claim, and to a message from the side of a chat that the query asks about.
 _UNFITTED = 1.5
@@ -40,18 +42,19 @@ class Ranking:
 
 
 def rank(query: Query, found: Candidates, signals: Signals) -> Ranking:
-    trust = query.trust if found.encoded.any() else 0
-    weights, for_messages = trust * _WITH_ENCODER + (1 - trust) * _WITHOUT
+    trust = query.trust if found.any_encoded else 0
+    weights, *by_form = trust * _WITH_ENCODER + (1 - trust) * _WITHOUT
     values = np.array([signals.values[name] for name in _NAMES], np.float32)
-    parts = weights * values
-    if (messages := found.messages).any():
-        # Measured from the average message, so that it reorders messages without setting them above other kinds.
-        parts += for_messages * (values - values @ messages[:, None] / np.count_nonzero(messages)) * messages
+    parts, present = weights * values, set(found.kinds)
+    for kinds, added in zip(FORMS, by_form, strict=True):
+        if present.intersection(kinds):
+            # Measured from their own average, so that it reorders these without setting them above other kinds.
+            these = found.of_kinds(kinds)
+            parts += added * (values - values @ these[:, None] / np.count_nonzero(these)) * these
     unfitted = {}
-    if "claim" in found.kinds:
-        unfitted["reviewed"] = _UNFITTED * np.array([kind == "claim" for kind in found.kinds])
-    if query.roles and messages.any():
-        unfitted["role"] = _UNFITTED * (
-            np.equal(found.first_words, query.roles[0]) & signals.values["main_subject"] & messages
-        )
+    if "claim" in present:
+        unfitted["reviewed"] = _UNFITTED * found.of_kinds(("claim",))
+    if "message" in present and query.roles:
+        asked_about = (found.first_words == query.roles[0]) & signals.values["main_subject"]
+        unfitted["role"] = _UNFITTED * (asked_about & found.messages)
     return Ranking(sum(unfitted.values(), parts.sum(axis=0)), parts, unfitted)

@@ -21,11 +21,13 @@ _BITS = 8 * TOKEN_BYTES
 # The angle between two vectors is in proportion to the share of their sign bits that differ.
 _COSINE_BY_DISTANCE = np.cos(np.arange(_BITS + 1, dtype=np.float32) * (np.pi / _BITS))
 # Tokens that are this alike are the same word in the same sense. The same spelling is never worth less than the next.
-_FULL_MATCH, _SAME_SPELLING = np.float32(0.8), np.float32(0.6)
+_FULL_MATCH, _SAME_SPELLING = np.float32(0.8), np.float32(0.4)
 # A word that no passage has is the rarest of all, but is often just the asker's own way to put it.
 _UNKNOWN_WORTH = 0.6
 # Dates have signals of their own, and as words, any month is much like any other.
 _DATE_WORD_WORTH = 0.25
+# How sharply a word tells its best matches from the rest.
+_CONTRAST = 8
 _TOKENS_AT_ONCE = 16
 _FADE_DAYS = 7
 _MANY = 32
@@ -70,7 +72,7 @@ def measure(query: Query, seeds: Seeds, found: Candidates, baseline: float) -> S
     at = np.minimum(found.places.searchsorted(wanted), found.count - 1)
     exists = found.places[at] == wanted
     nearby = np.where(exists, at, np.arange(found.count))
-    before, after = nearby[1], nearby[2]
+    before, follows = nearby[1], exists[1] & found.messages
     threads = _Threads(found)
 
     cosines, focus, matches = _meaning(query, found, has, rarities, baseline)
@@ -78,23 +80,25 @@ def measure(query: Query, seeds: Seeds, found: Candidates, baseline: float) -> S
     best = threads.reduce(np.maximum, np.array([helped, focus]))
     traits, messages, share = found.traits, found.messages, rare / (rare.sum() or 1)
     lengths = traits["words"].astype(np.float32)
-    sums = threads.reduce(np.add, np.concatenate([counts, [lengths, cosines, np.ones_like(cosines)]]))
+    sums = threads.reduce(np.add, np.concatenate([counts, lengths[None]]))
+    odds, phrases = np.exp(_CONTRAST * matches), found.pair_counts(query.wording) > 0
     subject, main_subject = _subjects(query, found)
     period, mention = _time(query, found)
     values = {
         "words": weights @ matches,
         "words_nearby": helped,
         "words_in_thread": best[0],
+        "standout": weights @ np.log1p(odds * (found.count / odds.sum(axis=1, keepdims=True))),
+        "phrases": phrases.sum(axis=0) / (len(phrases) + 1),
         "keywords": _bm25(counts, lengths, share),
         "keywords_nearby": share @ (has | has.take(nearby, axis=1).any(axis=1)),
-        "keywords_in_thread": _bm25(sums[:-3], sums[-3], share),
+        "keywords_in_thread": _bm25(sums[:-1], sums[-1], share),
         "meaning": cosines,
-        "meaning_of_thread": sums[-2] / sums[-1],
         "focus": focus,
         "focus_before": focus[before],
-        "focus_after": focus[after],
         "focus_in_thread": best[1],
-        "answers": (focus * traits["has_question"])[before] * (exists[1] & messages),
+        "answers": (focus * traits["has_question"])[before] * follows,
+        "echoes": np.vecdot(found.vectors, found.vectors[before]) * follows if follows.any() else follows,
         "subject": subject,
         "main_subject": main_subject,
         "period": period,
@@ -133,7 +137,7 @@ def _meaning(
 ) -> tuple[Floats, Floats, Floats]:
     """Cosines with the query and with its rarer words, and how well each keyword is matched, in sense or spelling."""
     encoding, exact = query.encoding, has * _FULL_MATCH
-    if encoding is None or not query.trust or not found.encoded.any():
+    if encoding is None or not query.trust or not found.any_encoded:
         return np.zeros(found.count, np.float32), np.zeros(found.count, np.float32), exact
     aims = np.array([np.frombuffer(encoding.vector, np.int8), query.focus(rarities)], np.float32)
     matches = exact
@@ -144,7 +148,7 @@ def _meaning(
         matches = exact + np.float32(query.trust) * (soft - exact) * judged
     aims /= np.sqrt(np.vecdot(aims, aims))[:, None] + 1e-9
     cosines = above(baseline, np.vecdot(aims[:, None], found.vectors))
-    if not found.encoded.all():  # What awaits its vectors is judged by its words, and is taken to mean what they say.
+    if not found.all_encoded:  # What awaits its vectors is judged by its words, and is taken to mean what they say.
         rare = rarities[query.keyword_positions]
         guess = cosines[:, found.encoded].max(axis=1)[:, None] * (rare @ has) / (rare.sum() or 1)
         cosines = np.where(found.encoded, cosines, guess)

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,12 @@ WHOLE = 2_000
 """Up to this many visible passages are fetched and scored one by one."""
 _PASSAGES_A_SECOND = 200
 _PROBED_TERMS = 64
+
+
+class FilledSpace(NamedTuple):
+    id: str
+    last_passage: int
+    generation: int
 
 
 @dataclass(frozen=True)
@@ -77,8 +83,7 @@ class Lane:
         openings = tuple(opening for opening in view.openings if opening.space_id == space_id)
         self._key = (self._place, openings, replace(selection, space_id=None))
 
-    def find(self, conn: Connection, space: Any, query: Query, count: int) -> Found:
-        """`space` has the space's current `generation` and `last_passage`."""
+    def find(self, conn: Connection, space: FilledSpace, query: Query, count: int) -> Found:
         key = (self._key, space.generation)
         census: _Census | None = self._censuses.get(key)
         if census is None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from wellkept.access.view import View
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres import statements
-from wellkept.search.postgres.lane import WHOLE, Found, Lane
+from wellkept.search.postgres.lane import WHOLE, FilledSpace, Found, Lane
 from wellkept.search.postgres.pool import Pool, best_places, unpack
 from wellkept.search.query import Query, Seeds
 from wellkept.search.selection import Selection
@@ -41,7 +41,7 @@ class PostgresSeeds:
     def _find(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Iterator[Found]:
         lanes = view.cached(("lanes", selection), partial(_lanes, view, selection))
         filled = view.cached("filled", partial(statements.filled_spaces, view)).rows(conn)
-        searched = [space for space in filled if space.id in lanes]
+        searched = [space for space in (FilledSpace(*row[:3]) for row in filled) if space.id in lanes]
         for some in chunks(sorted(space.id for space in searched if space.last_passage <= WHOLE), _SPACES_AT_ONCE):
             build = partial(statements.everything, view, selection, some, self._encoder_tag)
             yield Found.whole(unpack(view.cached(("whole", selection, *some), build).rows(conn)[0], query))
