@@ -30,7 +30,7 @@ SYSTEMS = {
 SLOW = ("mem0-reranked", "hindsight")
 """These answer only the first three conversations' questions."""
 USER = "ana"
-_QUERIES, _SAVES, _WARM_UP = 400, 100, 20
+_QUERIES, _SAVES, _WARM_UP, _TURN = 1_000, 100, 20, 50
 _SECONDS = 10
 
 Figures = dict[str, float]
@@ -152,11 +152,15 @@ def _searches(system: Any) -> Figures:
     queries, search = data.timing_queries(_WARM_UP + _QUERIES), partial(system.search, USER)
     _times(search, queries[:_WARM_UP], least=1)
     queries = queries[_WARM_UP:]
-    times = _times(search, queries)
+    times, encodings, deadline = [], [], time.perf_counter() + _SECONDS
+    # In turns, so that a machine whose speed drifts treats both alike.
+    while (some := queries[len(times) : len(times) + _TURN]) and time.perf_counter() < deadline:
+        times += (taken := _times(search, some))
+        encodings += _times(system.encode, some[: len(taken)])
     figures = {
         "search": statistics.median(times),
         "p95": statistics.quantiles(times, n=20, method="inclusive")[-1],
-        "encode": statistics.median(_times(system.encode, queries[: len(times)])),
+        "encode": statistics.median(encodings),
     }
     if hasattr(system, "store"):
         figures["context"] = statistics.median(_times(system.store.memory(user=USER).context, queries))

@@ -13,6 +13,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean, median, quantiles
@@ -24,12 +25,13 @@ from sqlalchemy import make_url, select
 import wellkept
 from benchmarks import data, stores, tracks
 from benchmarks.cache import CACHE
+from wellkept.storage.database import chunks
 from wellkept.storage.schema import whole_schema
 from wellkept.storage.schema.passages import passages
 
 _SIZES = (1_000, 100_000)
 _TRACKS = ("conversations", "facts", "documents")
-_WARM_UP, _TIMED = 50, 200
+_WARM_UP, _TIMED, _TURN = 50, 400, 50
 _PAGE = Path(__file__).parents[1] / "docs" / "scaling.md"
 _PEERS_PYTHON = os.environ.get("WELLKEPT_BENCH_PEERS", CACHE / "peers" / "bin" / "python")
 
@@ -64,48 +66,56 @@ def timed(call, *arguments):
     return call(*arguments), time.perf_counter() - started
 
 
-def save_vectors(store, path):
+def save_vectors(store, size, path):
     with store.core.database.read() as conn:
-        held = conn.scalars(select(passages.c.vector).order_by(passages.c.id)).all()
+        held = conn.scalars(select(passages.c.vector).order_by(passages.c.id).limit(size)).all()
     vectors = np.frombuffer(b"".join(held), np.int8).reshape(len(held), -1).astype(np.float32)
     np.save(path, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
+def in_turns(memory, url, vector_file, queries):
+    """Each system's times. They take turns, so that a machine whose speed drifts treats them alike."""
+    command, times = [_PEERS_PYTHON, "-m", "benchmarks.postgres_peers"], defaultdict(list)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peers:
+        print(json.dumps([url, str(vector_file)]), file=peers.stdin)
+        for some in chunks(queries, _TURN):
+            print(json.dumps(some), file=peers.stdin, flush=True)
+            theirs = json.loads(peers.stdout.readline())
+            ours = [timed(memory.search, query, data.TOP)[1] for query in some]
+            for name, seconds in ({"Wellkept": ours} | theirs).items():
+                times[name] += seconds
+    return times
+
+
 def speed(server, folder):
-    queries, plan, ours, details = data.timing_queries(_WARM_UP + _TIMED), [], {}, []
+    queries, systems, details = data.timing_queries(_WARM_UP + _TIMED), defaultdict(dict), []
     for size in _SIZES:
         url = database_for(server, size)
         with (
             wellkept.open(stores.filled(size) / "store.db", worker=False) as source,
             copied(source, url) as (store, moving),
         ):
-            save_vectors(source, folder / f"{size}.npy")
-            plan.append((str(size), url, str(folder / f"{size}.npy")))
+            save_vectors(source, size, folder / f"{size}.npy")
             memory = store.memory(user=stores.USER)
-            found, ours[str(size)] = zip(*(timed(memory.search, query, data.TOP) for query in queries), strict=True)
+            for name, times in in_turns(memory, url, folder / f"{size}.npy", queries).items():
+                systems[name][size] = times[_WARM_UP:]
+            found = [memory.search(query, data.TOP) for query in queries]
             exact = [source.memory(user=stores.USER).search(query, data.TOP) for query in queries]
             shared = fmean(
                 len({h.id for h in a} & {h.id for h in b}) / len(b) for a, b in zip(found, exact, strict=True)
             )
             saving = median(timed(memory.save, query)[1] for query in queries[:100])
             details.append(f"| {size:,} | {shared:.0%} | {saving * 1e3:.1f} ms | {moving} |")
-    command, asked = [_PEERS_PYTHON, "-m", "benchmarks.postgres_peers"], json.dumps({"sizes": plan, "queries": queries})
-    peers = json.loads(subprocess.run(command, input=asked, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    ours, *peers = systems.values()
 
-    def p50(times, size):
-        return median(times[str(size)][_WARM_UP:]) * 1e3
+    def cell(times):
+        return f"{median(times) * 1e3:.1f} ms ({quantiles(times, n=20)[-1] * 1e3:.1f})"
 
-    def cell(times, size):
-        return f"{p50(times, size):.1f} ms ({quantiles(times[str(size)][_WARM_UP:], n=20)[-1] * 1e3:.1f})"
-
-    shares = (p50(ours, size) / min(p50(times, size) for times in peers.values()) for size in _SIZES)
+    shares = (median(ours[size]) / min(median(times[size]) for times in peers) for size in _SIZES)
     return [
         f"| Search p50 (p95) | {' | '.join(f'{size:,} facts' for size in _SIZES)} |",
         "|---|---|---|",
-        *(
-            f"| {name} | {' | '.join(cell(times, size) for size in _SIZES)} |"
-            for name, times in ({"Wellkept": ours} | peers).items()
-        ),
+        *(f"| {name} | {' | '.join(cell(times[size]) for size in _SIZES)} |" for name, times in systems.items()),
         f"| Wellkept ÷ the fastest peer (target: at most 0.5) | {' | '.join(f'{share:.2f}' for share in shares)} |",
         "",
         "| Facts | Top 10 in common with SQLite | Save p50 | Backup from SQLite | Restore into PostgreSQL |",

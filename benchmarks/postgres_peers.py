@@ -101,19 +101,21 @@ def fill_once(peer, url, vectors):
 
 
 def main():
-    """Reads the plan as JSON on standard input, and prints each peer's times at each size."""
-    plan, results = json.load(sys.stdin), {}
-    for kind in (Mem0, LangGraph):
-        for size, url, vector_file in plan["sizes"]:
-            with ExitStack() as stack:
-                peer, seconds = kind(url, stack), []
-                fill_once(peer, url, np.load(vector_file))
-                for query in plan["queries"]:
-                    started = time.perf_counter()
-                    assert peer.search(query)
-                    seconds.append(time.perf_counter() - started)
-                results.setdefault(peer.name, {})[size] = seconds
-    print(json.dumps(results))
+    """Reads lines of JSON: a store's URL and vector file, and then lists of queries. Answers each with peers' times."""
+    url, vector_file = json.loads(input())
+    with ExitStack() as stack:
+        peers = [kind(url, stack) for kind in (Mem0, LangGraph)]
+        for peer in peers:
+            fill_once(peer, url, np.load(vector_file))
+        for queries in map(json.loads, sys.stdin):
+            times = {peer.name: [seconds_for(peer, query) for query in queries] for peer in peers}
+            print(json.dumps(times), flush=True)
+
+
+def seconds_for(peer, query):
+    started = time.perf_counter()
+    assert peer.search(query)
+    return time.perf_counter() - started
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from statistics import fmean
 
 from benchmarks import data, stores, tracks
-from wellkept.search.terms import keywords, text_terms
+from wellkept.search.terms import keywords, text_terms, words
 
 _LABELS = {
     "conversations": "Conversations, recall@10",
@@ -67,7 +67,7 @@ def _plain_bm25(corpus: data.Corpus) -> list[float]:
     found = []
     for question in corpus.questions:
         totals = Counter()
-        for term in keywords(question.text):
+        for term in keywords(words(question.text)):
             rarity = math.log((len(held) + 1) / (len(postings[term]) + 0.5))
             totals.update({ref: rarity * gain for ref, gain in postings[term].items()})
         found.append([ref for ref, _ in totals.most_common(data.TOP)])

@@ -47,7 +47,7 @@ class Candidates:
         self.tokens: Sequence[bytes] = tokens
         self._stored = np.frombuffer(b"".join(vectors), np.int8).reshape(self.count, size)
         self.vectors = self._stored.astype(np.float32)
-        """Of length one. Multiply these with `np.vecdot`: `@` may wake BLAS threads, which is slow on a busy machine."""
+        """Of length one. Multiply these with `np.vecdot`: `@` may wake BLAS threads, slow on a busy machine."""
         self._shrinks = np.maximum(np.vecdot(self.vectors, self.vectors), 1) ** -0.5
         self.vectors *= self._shrinks[:, None]
         self._held = np.frombuffer(b"".join(terms), "<u4")

@@ -63,11 +63,11 @@ class _Choice:
         standing = found.moments + np.array([_STANDING.get(kind, _NO_STANDING) for kind in found.kinds])
         cosines = self._cosines(top)
         rows, columns = ((standing > standing.take(top)[:, None]) & (cosines >= _RELATED_COSINE)).nonzero()
-        held = {index: set(found.words(index)) - STOP_TERMS for index in {*top, *columns.tolist()}}
+        held = {index: set(found.words(index)) for index in set(columns.tolist())}
+        wanted = [set(found.words(index)) - STOP_TERMS for index in top]
         successors: dict[int, list[int]] = {}
         for row, later in zip(rows.tolist(), columns.tolist(), strict=True):
-            wanted = held[top[row]]
-            if wanted and len(wanted & held[later]) >= _SHARED_WORDS * len(wanted):
+            if len(wanted[row] & held[later]) >= _SHARED_WORDS * len(wanted[row]) > 0:
                 successors.setdefault(row, []).append(later)
         # Oldest first, so that each link in a chain of replacements ends above the last.
         for row in sorted(successors, key=lambda row: standing[top[row]]):

@@ -63,7 +63,7 @@ class OnnxModel:
         if not query:
             return Encoding(vector, tokens)
         pieces = self._words(ids)
-        spelled = [term((words("".join(word)) or [""])[0]) for word in pieces for _ in word]
+        spelled = [_term_of("".join(word)) for word in pieces for _ in word]
         return Encoding(vector, tokens, self._coverage(text, pieces), [spelled[at - 1] for at in kept], meaningful)
 
     def _states(self, ids: list[int]) -> NDArray[np.float32]:
@@ -102,6 +102,10 @@ class OnnxModel:
         pieces = (self._tokenizer.id_to_token(token_id) for token_id in range(self._tokenizer.get_vocab_size()))
         counts = Counter(_script(piece[-1]) for piece in pieces if piece and not piece.isascii())
         return {script for script, count in counts.items() if count >= _PIECES_OF_A_KNOWN_SCRIPT}
+
+
+def _term_of(word: str) -> int:
+    return term(word.lower() if word.isascii() and word.isalnum() else (words(word) or [""])[0])
 
 
 def _script(letter: str) -> str:

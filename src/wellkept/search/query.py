@@ -16,7 +16,7 @@ from wellkept.access.view import View
 from wellkept.search import dates
 from wellkept.search.encoder import Encoding
 from wellkept.search.selection import Selection
-from wellkept.search.terms import keywords, term, text_terms
+from wellkept.search.terms import keywords, term, text_terms, words
 
 _MOST_KEYWORDS, _MOST_PERIODS = 256, 24
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.IGNORECASE)
@@ -39,13 +39,17 @@ class Query:
     degraded: str | None = None
 
     @cached_property
+    def _words(self) -> list[str]:
+        return words(self.text)
+
+    @cached_property
     def keywords(self) -> list[int]:
-        return _ends(keywords(self.text))
+        return _ends(keywords(self._words))
 
     @property
     def wording(self) -> list[int]:
         """Every word, in order."""
-        return _ends(text_terms(self.text))
+        return _ends([term(word) for word in self._words])
 
     @cached_property
     def periods(self) -> list[dates.Period]:

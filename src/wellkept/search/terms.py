@@ -53,9 +53,8 @@ def text_terms(text: str) -> list[int]:
     return [term(word) for word in words(text)]
 
 
-def keywords(text: str) -> list[int]:
-    """The distinct terms that carry the text's meaning, in order."""
-    found = words(text)
+def keywords(found: list[str]) -> list[int]:
+    """The distinct terms that carry the meaning of these `words`, in order."""
     return list(dict.fromkeys(map(term, [word for word in found if word not in STOP_WORDS] or found)))
 
 

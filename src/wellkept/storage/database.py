@@ -4,9 +4,9 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, QueuePool
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -24,6 +24,24 @@ ENGINE_OPTIONS: dict[str, Any] = {
 def chunks(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
     """Slices that are small enough for one IN list."""
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def run_directly(conn: Connection, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+    """On the driver, which is several times quicker for a short statement. It fails as SQLAlchemy would."""
+    dialect = conn.dialect
+    library: Any = dialect.loaded_dbapi
+    driver: Any = conn.connection.dbapi_connection
+    try:
+        if dialect.name == "sqlite":
+            rows: Sequence[Any] = driver.execute(sql, arguments).fetchall()
+            return rows
+        # As text, vectors would come in hexadecimal, which is slow to decode. Only text allows several statements.
+        cursor = library.RawCursor(driver).execute(sql, arguments or None, binary=bool(arguments))
+        return [] if cursor.rownumber is None else cursor.fetchall()
+    except library.Error as error:
+        if lost := dialect.is_disconnect(error, driver, None):
+            conn.invalidate(error)
+        raise DBAPIError.instance(sql, None, error, library.Error, connection_invalidated=lost) from error
 
 
 class Deadlock(Unavailable):
@@ -79,16 +97,20 @@ class Database(ABC):
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         with self._connect() as conn:
-            try:
-                conn.exec_driver_sql(begin)
-            except DBAPIError as error:
-                if not error.connection_invalidated:
-                    raise
-                # The connection was lost while it lay in the pool. Nothing has happened yet, so take a new one.
-                conn.rollback()
-                conn.exec_driver_sql(begin)
+            self._begin(conn, begin)
             yield conn
             conn.commit()  # After reading too: a rollback makes psycopg drop its prepared statements.
+
+    def _begin(self, conn: Connection, begin: str) -> None:
+        # Connections may have been lost while they lay in the pool. Nothing has happened yet, so take the next.
+        for spare in reversed(range(cast(QueuePool, self.engine.pool).size() + 1)):
+            try:
+                run_directly(conn, begin)
+                break
+            except DBAPIError as error:
+                if not (error.connection_invalidated and spare):
+                    raise
+        conn.begin()
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:

@@ -1,13 +1,16 @@
 """Statements that run on every search or save, where SQLAlchemy's work for each execution outweighs the database's."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, Boolean, ColumnElement, Connection, Dialect, Select, bindparam
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Boolean, ColumnElement, Connection, Dialect, Select, Text, TypeDecorator, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
+
+from wellkept.storage.database import run_directly
 
 # Compiling costs about as much as this many executions save.
 _USES_BEFORE_COMPILING = 8
@@ -17,11 +20,10 @@ _BATCH = 20_000
 @dataclass(frozen=True)
 class _Compiled:
     sql: str
-    order: Sequence[str] | None
+    order: Sequence[str]
     fixed: dict[str, Any]
     computed: dict[str, Callable[[], Any]]
     processors: dict[str, Callable[[Any], Any]]
-    options: dict[str, Any]
 
 
 class Prepared:
@@ -38,16 +40,7 @@ class Prepared:
             return conn.execute(self._statement, values).all()
         values |= {name: compute() for name, compute in compiled.computed.items()}
         bound = compiled.fixed | _processed(values, compiled.processors)
-        arguments = bound if compiled.order is None else [bound[name] for name in compiled.order]
-        driver: Any = conn.connection.dbapi_connection
-        try:
-            rows: Sequence[Any] = driver.execute(compiled.sql, arguments, **compiled.options).fetchall()
-        except conn.dialect.loaded_dbapi.Error as error:
-            if lost := conn.dialect.is_disconnect(error, driver, None):
-                conn.invalidate(error)
-            kind = conn.dialect.loaded_dbapi.Error
-            raise DBAPIError.instance(compiled.sql, None, error, kind, connection_invalidated=lost) from error
-        return rows
+        return run_directly(conn, compiled.sql, [bound[name] for name in compiled.order])
 
     def batches(self, conn: Connection, expected: int, **values: Any) -> Iterator[Sequence[Any]]:
         """For results that may be too many to hold at once. `expected` is a rough bound on their number."""
@@ -61,7 +54,7 @@ class Prepared:
         if dialect.name not in self._compiled:
             self._uses += 1
             if self._uses > _USES_BEFORE_COMPILING:
-                self._compiled[dialect.name] = self._compile(dialect, values)
+                self._compiled[dialect.name] = self._compile(dialect if dialect.positional else _numbering(), values)
         return self._compiled.get(dialect.name)
 
     def _compile(self, dialect: Dialect, values: dict[str, Any]) -> _Compiled:
@@ -73,20 +66,33 @@ class Prepared:
         # What the caller passed is not kept: it may be a user's text.
         fixed = {name: value for name, value in state.parameters.items() if name not in values}
         computed = {name: bind.callable for name, bind in binds.items() if bind.callable}
-        # As text, vectors would come in hexadecimal, which takes longer to decode than to find.
-        options = {"binary": True} if dialect.name == "postgresql" else {}
-        fixed = _processed(fixed, processors)
-        return _Compiled(state.statement, state.positiontup, fixed, computed, processors, options)
+        return _Compiled(state.statement, state.positiontup or (), _processed(fixed, processors), computed, processors)
 
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
     """Like IN, but the list is one parameter, so the statement is the same for a list of any length."""
-    values = bindparam(name, type_=JSON().with_variant(ARRAY(column.type.as_generic()), "postgresql"))
-    return _Among(column, values).as_comparison(1, 2)
+    return _Among(column, bindparam(name, type_=_JsonText())).as_comparison(1, 2)
+
+
+@cache
+def _numbering() -> Dialect:
+    """PostgreSQL with its own placeholders, which the driver would otherwise write in on every call."""
+    from sqlalchemy.dialects.postgresql import psycopg
+
+    numbered: Dialect = psycopg.dialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
+    return numbered
 
 
 def _processed(values: dict[str, Any], processors: dict[str, Callable[[Any], Any]]) -> dict[str, Any]:
     return {name: processors[name](value) if name in processors else value for name, value in values.items()}
+
+
+class _JsonText(TypeDecorator[Any]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value)
 
 
 class _Among(FunctionElement[bool]):
@@ -96,5 +102,9 @@ class _Among(FunctionElement[bool]):
 
 @compiles(_Among)
 def _compile_among(element: _Among, compiler: Any, **options: Any) -> str:
-    sql = "{} IN (SELECT value FROM json_each({}))" if compiler.dialect.name == "sqlite" else "{} = ANY({})"
-    return sql.format(*(compiler.process(part, **options) for part in element.clauses))
+    column, values = element.clauses
+    name, listed = compiler.process(column, **options), compiler.process(values, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"{name} IN (SELECT value FROM json_each({listed}))"
+    kind = column.type.as_generic().compile(compiler.dialect).partition(" COLLATE")[0]
+    return f"{name} = ANY(ARRAY(SELECT CAST(json_array_elements_text(CAST({listed} AS json)) AS {kind})))"

@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    FromClause,
     Integer,
     Select,
     Text,
@@ -106,18 +107,18 @@ class LaneStatements:
     def by_words_and_graph(self) -> Prepared:
         """The last column says how many passages the graph gave. Too few means that its search gave up."""
         encoded = (passages.c.encoder == self._tag).is_(True)
-        graphed = select(*_FOUND).where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE)
-        found = graphed.limit(_MOST).cte("graphed")
-        first = select(*_FOUND).where(self._in_space, not_(_IN_GRAPH), encoded, self._wanted)
-        ungraphed = first.order_by(_DISTANCE + _ZERO, passages.c.id).limit(_MOST)
-        pool = self._pool([self._by_words(), select(found), ungraphed])
+        with_distance = select(*_FOUND, _DISTANCE.label("distance"))
+        found = with_distance.where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE).limit(_MOST).cte("graphed")
+        # Few are as near as what the graph found, and only those are worth the access check.
+        near = (select(func.max(found.c.distance)).scalar_subquery() >= _DISTANCE).is_(True)
+        ungraphed = with_distance.where(self._in_space, not_(_IN_GRAPH), encoded, near, self._wanted)
+        pool = self._pool([self._by_words(), _nearest(union_all(select(found), ungraphed).subquery())])
         return Prepared(pool.add_columns(select(func.count()).select_from(found).scalar_subquery()))
 
     @cached_property
     def by_words_and_scan(self) -> Prepared:
         rows = self._visible(_DISTANCE.label("distance")).subquery()
-        nearest = select(*rows.c[_COLUMNS]).where(rows.c.encoder == self._tag)
-        return Prepared(self._pool([self._by_words(), nearest.order_by(rows.c.distance, rows.c.id).limit(_MOST)]))
+        return Prepared(self._pool([self._by_words(), _nearest(rows).where(rows.c.encoder == self._tag)]))
 
     def _visible(self, *extra: Any) -> Statement:
         """Starts from the entries, so that a narrow filter reads few passages."""
@@ -141,6 +142,10 @@ class LaneStatements:
         stale = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
         unencoded = select(func.count()).select_from(stale.limit(bindparam("counted")).subquery())
         return packed(union_all(*sources).subquery(), self._encoder_tag).add_columns(unencoded.scalar_subquery())
+
+
+def _nearest(rows: FromClause) -> Statement:
+    return select(*rows.c[_COLUMNS]).order_by(rows.c.distance, rows.c.id).limit(_MOST)
 
 
 def _entries_in(view: View, selection: Selection, space_ids: Sequence[str]) -> list[Clause]:
