@@ -72,9 +72,8 @@ class Mem0(Peer):
         store.insert(_random_vectors(len(items)).tolist(), payloads, [str(uuid.uuid4()) for _ in items])
 
     def search(self, user: str, text: str) -> list[str]:
-        # The reranker only reorders what the search found, so it is given five times as many.
-        count = 5 * TOP if self.reranks else TOP
-        found = self._memory.search(text, top_k=count, filters={"user_id": user}, threshold=0, rerank=self.reranks)
+        # Keywords and the reranker only reorder the nearest vectors, and asking for more results widens those.
+        found = self._memory.search(text, top_k=5 * TOP, filters={"user_id": user}, threshold=0, rerank=self.reranks)
         return [hit["metadata"]["ref"] for hit in found["results"][:TOP]]
 
     def close(self) -> None:
