@@ -59,12 +59,11 @@ class Candidates:
         """The speaker of a message, and usually the subject of a fact."""
 
     def counts(self, terms: Sequence[int]) -> NDArray[np.float32]:
-        """How often each term (rows) is in each passage (columns)."""
-        return self._occurrences(np.array(terms, np.uint32), self._held)
+        return occurrences(np.array(terms, np.uint32), self._held, self._ends)
 
     def pair_counts(self, terms: Sequence[int]) -> NDArray[np.float32]:
-        """The same for each term with the next one straight after it."""
-        return self._occurrences(_pairs(np.array(terms, np.uint32)), _pairs(self._held))
+        """Of each term with the next one straight after it."""
+        return occurrences(_pairs(np.array(terms, np.uint32)), _pairs(self._held), self._ends)
 
     def cosines(self, rows: list[int]) -> NDArray[np.float32]:
         """Between these candidates and all of them."""
@@ -87,14 +86,16 @@ class Candidates:
     def _packed(self) -> Any:
         return numkong.dots_pack(self._stored)
 
-    def _occurrences(self, wanted: NDArray[np.uint32], held: NDArray[np.uint32]) -> NDArray[np.float32]:
-        # A table of the terms' low bits rules out nearly everything in one pass, however many terms there are.
-        table = np.zeros(_TABLE, np.bool_)
-        table[wanted & (_TABLE - 1)] = True
-        likely = table.take(held & (_TABLE - 1)).nonzero()[0]
-        which, at = (wanted[:, None] == held.take(likely)).nonzero()
-        cells = which * self.count + self._ends.searchsorted(likely.take(at), side="right")
-        return np.bincount(cells, minlength=len(wanted) * self.count).reshape(-1, self.count).astype(np.float32)
+
+def occurrences(wanted: NDArray[np.uint32], held: NDArray[np.uint32], ends: NDArray[np.int64]) -> NDArray[np.float32]:
+    """How often each wanted term (rows) is in each passage (columns). `held` has their terms, which stop at `ends`."""
+    # A table of the terms' low bits rules out nearly everything in one pass, however many terms there are.
+    table = np.zeros(_TABLE, np.bool_)
+    table[wanted & (_TABLE - 1)] = True
+    likely = table.take(held & (_TABLE - 1)).nonzero()[0]
+    which, at = (wanted[:, None] == held.take(likely)).nonzero()
+    cells = which * len(ends) + ends.searchsorted(likely.take(at), side="right")
+    return np.bincount(cells, minlength=len(wanted) * len(ends)).reshape(len(wanted), len(ends)).astype(np.float32)
 
 
 def _pairs(terms: NDArray[np.uint32]) -> NDArray[np.uint32]:

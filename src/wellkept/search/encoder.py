@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -140,6 +141,17 @@ def directions(vectors: bytes, count: int) -> NDArray[np.float32]:
     matrix = np.frombuffer(vectors, np.int8).reshape(count, -1).astype(np.float32)
     matrix *= (1 / np.sqrt(np.maximum(np.vecdot(matrix, matrix), 1)))[:, None]
     return matrix
+
+
+def cosines_by_signs(signs: NDArray[np.uint8], vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Estimates from rows of packed bits, one for each positive dimension. Only one side is cut down to its signs,
+    which is far less noisy than counting the bits that match."""
+    wanted = np.frombuffer(quantized(vector), np.int8)
+    bits = np.unpackbits(signs, axis=1, count=len(wanted)).view(np.int8)
+    dots = np.asarray(numkong.cdist(wanted[None], bits, metric="dot", out_dtype="float32"))[0]
+    wide = wanted.astype(np.float32)
+    cosines: NDArray[np.float32] = (2 * dots - wide.sum()) * (2 / np.pi * len(wide) * float(wide @ wide or 1)) ** -0.5
+    return cosines
 
 
 def _baseline(model: Model) -> float:

@@ -17,7 +17,9 @@ from wellkept.types.errors import Unavailable
 UNGRAPHED = 256
 """The first passages of each space stay out of the graph and are compared one by one. Most spaces end there."""
 
-_SIGN_BITS, _CODE_BITS = 768, 256
+SIGN_BITS, _CODE_BITS = 768, 256
+VECTOR_SIGNS = f"substring(varbit_send(passages.signs), {5 + _CODE_BITS // 8}, (length(passages.vector) + 7) / 8)"
+"""As bytes, a bit for each dimension that is negative. Four bytes of length and the code come before them."""
 _CODE = "sha256(textsend(org || ' ' || space || ' ' || lane::text{}))"
 _FUNCTIONS = (
     f"""CREATE OR REPLACE FUNCTION wellkept_words(org text, space text, lane integer, terms bytea) RETURNS integer[]
@@ -30,13 +32,13 @@ _FUNCTIONS = (
         ) FROM generate_series(0, length(terms) - 4, 4) AS i
     ); END $$""",
     f"""CREATE OR REPLACE FUNCTION wellkept_signs(org text, space text, lane integer, encoder integer, vector bytea)
-    RETURNS bit({_CODE_BITS + _SIGN_BITS}) LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+    RETURNS bit({_CODE_BITS + SIGN_BITS}) LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
     BEGIN RETURN (('x' || encode({_CODE.format(" || ' ' || encoder::text")}, 'hex'))::varbit || array_to_string(ARRAY(
         SELECT CASE get_bit(vector, i) WHEN 1 THEN '1' ELSE '0' END
         FROM generate_series(7, 8 * length(vector) - 1, 8) AS i
-    ), '')::varbit)::bit({_CODE_BITS + _SIGN_BITS}); END $$""",
+    ), '')::varbit)::bit({_CODE_BITS + SIGN_BITS}); END $$""",
 )
-_SIGNS = f"""ALTER TABLE passages ADD COLUMN IF NOT EXISTS signs bit({_CODE_BITS + _SIGN_BITS})
+_SIGNS = f"""ALTER TABLE passages ADD COLUMN IF NOT EXISTS signs bit({_CODE_BITS + SIGN_BITS})
     GENERATED ALWAYS AS (wellkept_signs(org_id, space_id, lane, encoder, vector)) STORED"""
 SEARCH_INDEXES = {
     # With a pending list, every search would read all of it.
@@ -76,8 +78,8 @@ def salted_words(org_id: str, space_id: str, lane: int, terms: list[int]) -> lis
 
 def signs_of(org_id: str, space_id: str, lane: int, encoder: int, vector: bytes) -> str:
     """What `wellkept_signs` gives for this vector, as a bit string in hexadecimal."""
-    signs = np.packbits(np.frombuffer(vector, np.int8)[:_SIGN_BITS] < 0).tobytes()
-    return "x" + (_code(org_id, space_id, lane, encoder) + signs.ljust(_SIGN_BITS // 8, b"\0")).hex()
+    signs = np.packbits(np.frombuffer(vector, np.int8)[:SIGN_BITS] < 0).tobytes()
+    return "x" + (_code(org_id, space_id, lane, encoder) + signs.ljust(SIGN_BITS // 8, b"\0")).hex()
 
 
 def _code(*parts: object) -> bytes:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.search.encoder import cosines_by_signs
 from wellkept.search.local.masks import Visible
 from wellkept.search.local.shard import Shard, sign_words
 from wellkept.search.query import K1, SUBJECT_WORTH, VECTOR_WORTH, B, Query, Seeds, rarity
@@ -123,11 +124,8 @@ def _spread(sums: float, squares: float, total: float) -> float:
 
 
 def _agreement(signs: NDArray[np.uint64], rows: NDArray[np.intp], vector: Floats) -> Floats:
-    """Matching bits beyond chance, each weighed by the query's own magnitude there, which is less noisy."""
-    bits = np.unpackbits(np.ascontiguousarray(signs[:, rows].T).view(np.uint8), axis=1, count=len(vector))
-    weights = vector * np.float32(np.sqrt(2 / np.pi * len(vector) / (vector @ vector or 1)))
-    agreement: Floats = np.vecdot(bits.astype(np.float32), weights) - weights.sum() / 2
-    return agreement
+    """A closer estimate of the matching bits beyond chance."""
+    return cosines_by_signs(np.ascontiguousarray(signs[:, rows].T).view(np.uint8), vector) * (len(vector) / np.pi)
 
 
 def _top(scores: Floats, usable: NDArray[np.bool_], count: int) -> NDArray[np.intp]:

@@ -1,7 +1,9 @@
 """Finds the likely passages in one lane of a large space, through the indexes."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +11,10 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.search.postgres.pool import Pool, direction, unpack
+from wellkept.search.encoder import quantized
+from wellkept.search.postgres.pool import Pool, unpack
 from wellkept.search.postgres.statements import SAMPLED, LaneStatements
-from wellkept.search.query import Query
+from wellkept.search.query import Query, rarity
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import salted_words, signs_of
 from wellkept.types.recent import Recent
@@ -19,7 +22,11 @@ from wellkept.types.recent import Recent
 WHOLE = 2_000
 """Up to this many visible passages are fetched and scored one by one."""
 _PASSAGES_A_SECOND = 200
-_PROBED_TERMS = 64
+_PROBED_TERMS, _JOINED_TERMS, _SETS = 64, 6, 4
+# Salted terms differ from space to space, so they must not break ties.
+_FIRST = itemgetter(0)
+_RARE = 2
+"""A term is rare if its passages are at most this many times the seeds."""
 
 
 class FilledSpace(NamedTuple):
@@ -94,8 +101,8 @@ class Lane:
             total, unencoded, sample = self._sql.census.rows(conn)[0]
             census = _Census.of(total, unencoded, sample, space.last_passage)
             self._censuses.put(key, census if total > WHOLE else None)
-        estimates, each = census.estimates(query.terms), 2 * count
-        row = self._fetch(conn, query, estimates, census.total, each, count)
+        estimates, each = census.estimates(query.terms), _RARE * count
+        row = self._fetch(conn, query, estimates, census.total, count)
         pool = unpack(row, query).distinct()
         # The pool has every passage of a rare term, so there the count is exact.
         exact = (estimates <= each) & (pool.frequencies < each)
@@ -104,32 +111,45 @@ class Lane:
         unencoded = row[3] if row[3] < WHOLE else max(row[3], census.unencoded)
         return Found(pool, total, frequencies.clip(max=total), unencoded)
 
-    def _fetch(
-        self, conn: Connection, query: Query, frequencies: NDArray[np.int64], total: int, each: int, count: int
-    ) -> Any:
-        sets = _word_sets(query.terms, frequencies.tolist(), each)
-        values = {"probes": self._probes(sets), "each": each, "counted": WHOLE if query.encoding else 0}
+    def _fetch(self, conn: Connection, query: Query, frequencies: NDArray[np.int64], total: int, count: int) -> Any:
+        sets = _probes(salted_words(*self._place, query.terms), frequencies.tolist(), total, count)
+        values = {
+            "probes": _array(f'"{_array(words)}"' for words, _ in sets),
+            "limits": _array(most for _, most in sets),
+            "counted": WHOLE if query.encoding else 0,
+        }
         if not query.trust:
             return self._sql.by_words.rows(conn, **values)[0]
-        vector = direction(query, frequencies, total).tobytes()
+        vector = quantized(query.focus(rarity(frequencies, total)))
         values |= {"signs": signs_of(*self._place, self._encoder_tag, vector), "most": count}
         row = self._sql.by_words_and_graph.rows(conn, **values)[0]
         return row if row[-1] == count else self._sql.by_words_and_scan.rows(conn, **values)[0]
 
-    def _probes(self, sets: list[list[int]]) -> list[str]:
-        return ["{" + ",".join(map(str, salted_words(*self._place, terms))) + "}" for terms in sets]
+
+def _array(items: Iterable[object]) -> str:
+    """PostgreSQL's text for an array, which the driver takes far longer to write."""
+    return "{" + ",".join(map(str, items)) + "}"
 
 
-def _word_sets(terms: list[int], frequencies: list[int], each: int) -> list[list[int]]:
-    """Which sets of terms to look up. A rare term brings all its passages, and common ones those that hold several."""
-    held = sorted(zip(frequencies, terms, strict=True))[:_PROBED_TERMS]
-    rare = [term for frequency, term in held if frequency <= each]
-    common = [term for frequency, term in held if frequency > each]
-    sets = [[term] for term in rare]
-    if len(common) > 2:
-        sets += [common[:5], [common[0], common[2]], common[1:3]]
-    if len(common) > 1:
-        sets.append(common[:2])
-    if common:
-        sets.append(common[:1])
+def _probes(terms: list[int], frequencies: list[int], total: int, count: int) -> list[tuple[list[int], int]]:
+    """Sets of terms to look up, each with the most passages to take. A rare term brings all its passages."""
+    held = sorted(zip(frequencies, terms, strict=True), key=_FIRST)[:_PROBED_TERMS]
+    rare = [([term], _RARE * count) for frequency, term in held if frequency <= _RARE * count]
+    return rare + [(joined, count) for joined in _narrow_sets(held[len(rare) :][:_JOINED_TERMS], total, count)]
+
+
+def _narrow_sets(common: list[tuple[int, int]], total: int, count: int) -> list[list[int]]:
+    """The index gives matches in no order, so common terms are joined until about `count` passages should hold them."""
+    wide: list[tuple[float, list[int]]] = [(total, [])]
+    narrow: list[tuple[float, list[int]]] = []
+    for frequency, term in common:
+        for size, joined in wide.copy():
+            expected = size * frequency / total
+            (narrow if expected <= count else wide).append((expected, [*joined, term]))
+    sets = [joined for _, joined in sorted(narrow, key=_FIRST, reverse=True)[:_SETS]]
+    if common and len(sets) < _SETS:
+        sets.append(min(wide[1:], key=_FIRST, default=(0, [common[0][1]]))[1])
+    # Words go together more often than chance, and the best match of all should not be lost among the others.
+    if len(common) > 2 and (rarest := [term for _, term in common[:4]]) not in sets:
+        sets.append(rarest)
     return sets

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, FromClause, LargeBinary, Select, case, func, literal_column, select
 
+from wellkept.search.candidates import occurrences
+from wellkept.search.encoder import cosines_by_signs
 from wellkept.search.query import K1, SUBJECT_WORTH, VECTOR_WORTH, B, Query, rarity
+from wellkept.storage.postgres_setup import SIGN_BITS
 
 # Typical of a whole space, for when the pool holds only its best passages.
 _USUAL_COSINE_SPREAD, _USUAL_SATURATION = 0.1, 0.45
@@ -26,7 +28,7 @@ class Pool:
     lengths: NDArray[np.int64]
     first_words: NDArray[np.uint32]
     encoded: NDArray[np.bool_]
-    vectors: NDArray[np.int8]
+    signs: NDArray[np.uint8]
     counts: NDArray[np.float32]
     """How often it holds each of the query's terms."""
 
@@ -47,7 +49,7 @@ class Pool:
         return cls(*map(np.concatenate, zip(*(pool._arrays() for pool in pools), strict=True)))
 
     def _arrays(self) -> tuple[Any, ...]:
-        return self.ids, self.places, self.lengths, self.first_words, self.encoded, self.vectors, self.counts
+        return self.ids, self.places, self.lengths, self.first_words, self.encoded, self.signs, self.counts
 
 
 def packed(rows: FromClause, encoder_tag: int) -> Select[*tuple[Any, ...]]:
@@ -56,7 +58,7 @@ def packed(rows: FromClause, encoder_tag: int) -> Select[*tuple[Any, ...]]:
     encoded = func.coalesce(columns.encoder == literal_column(str(encoder_tag)), literal_column("false"))
     fields = [func.int8send(columns.id), func.int8send(columns.place), func.int4send(func.length(columns.terms))]
     header = reduce(func.byteacat, [*fields, func.boolsend(encoded)])
-    return select(joined(header), joined(columns.terms), joined(case((encoded, columns.vector))))
+    return select(joined(header), joined(columns.terms), joined(case((encoded, columns.signs))))
 
 
 def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
@@ -67,26 +69,15 @@ def unpack(row: Sequence[Any], query: Query) -> Pool:
     headers, terms, signed = (part or b"" for part in row[:3])
     header = np.frombuffer(headers, _HEADER)
     size, lengths, encoded = len(header), header["term_bytes"].astype(np.int64) // 4, header["encoded"]
-    dimensions = len(query.encoding.vector) if query.encoding else 0
-    if len(signed) == size * dimensions:
-        vectors = np.frombuffer(signed, np.int8).reshape(size, dimensions)
-    else:
-        vectors = np.zeros((size, dimensions), np.int8)
-        if dimensions and len(signed) == encoded.sum() * dimensions:  # An endpoint may change its model's size.
-            vectors[encoded] = np.frombuffer(signed, np.int8).reshape(-1, dimensions)
+    width = (min(len(query.encoding.vector), SIGN_BITS) + 7) // 8 if query.encoding else 0
+    signs = np.zeros((size, width), np.uint8)
+    if width and len(signed) == np.count_nonzero(encoded) * width:  # An endpoint may change its model's size.
+        signs[encoded] = np.frombuffer(signed, np.uint8).reshape(-1, width)
     held, ends = np.frombuffer(terms, "<u4"), lengths.cumsum()
-    counts = np.zeros((size, len(query.terms)), np.float32)
-    for number, term in enumerate(query.terms):
-        counts[:, number] = np.bincount(ends.searchsorted((held == term).nonzero()[0], "right"), minlength=size)
+    counts = occurrences(np.array(query.terms, np.uint32), held, ends).T
     first_words = held.take(ends - lengths, mode="clip") if len(held) else np.zeros(size, np.uint32)
     ids, places = header["id"].astype(np.int64), header["place"].astype(np.int64)
-    return Pool(ids, places, lengths, first_words, encoded, vectors, counts)
-
-
-def direction(query: Query, frequencies: NDArray[np.int64], total: int) -> NDArray[np.int8]:
-    vector = query.focus(rarity(frequencies, total))
-    scaled: NDArray[np.int8] = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
-    return scaled
+    return Pool(ids, places, lengths, first_words, encoded, signs, counts)
 
 
 def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.int64], count: int) -> list[int]:
@@ -99,11 +90,12 @@ def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.in
     scores, usable = keywords / (spread if spread > 1e-6 else 1), keywords > 0
     scores += SUBJECT_WORTH * (pool.first_words == np.array(query.subjects, np.uint32)[:, None]).any(axis=0)
     if query.trust and pool.encoded.any():
-        wanted = direction(query, frequencies, total)[None]
-        cosines = 1 - np.asarray(numkong.cdist(wanted, pool.vectors, metric="angular", out_dtype="float32"))[0]
+        cosines = -cosines_by_signs(pool.signs, query.focus(rare)[:SIGN_BITS])
         spread = cosines[pool.encoded].std() if whole else _USUAL_COSINE_SPREAD
         scores += VECTOR_WORTH * query.trust / (spread if spread > 1e-6 else 1) * cosines * pool.encoded
         usable |= pool.encoded
-    order = np.lexsort((pool.ids, scores))[::-1]  # Of equals, the later passage wins.
-    places: list[int] = pool.places[order[usable[order]][:count]].tolist()
+    if len(rows := usable.nonzero()[0]) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    order = np.lexsort((pool.ids[rows], scores[rows]))[::-1]  # Of equals, the later passage wins.
+    places: list[int] = pool.places[rows[order[:count]]].tolist()
     return places

@@ -12,6 +12,7 @@ from sqlalchemy import (
     ARRAY,
     FromClause,
     Integer,
+    LargeBinary,
     Select,
     Text,
     and_,
@@ -32,7 +33,7 @@ from wellkept.access.view import View
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres.pool import joined, packed
 from wellkept.search.selection import Selection
-from wellkept.storage.postgres_setup import UNGRAPHED
+from wellkept.storage.postgres_setup import UNGRAPHED, VECTOR_SIGNS
 from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries
@@ -43,8 +44,8 @@ Statement = Select[*tuple[Any, ...]]
 SAMPLED = 8
 """A census reads one passage in this many. Their own text decides which, so nothing unreadable can."""
 
-_COLUMNS = ("id", "place", "terms", "encoder", "vector")
-_FOUND = passages.c[_COLUMNS]
+_COLUMNS = ("id", "place", "terms", "encoder", "signs")
+_FOUND = (*passages.c[_COLUMNS[:-1]], literal_column(VECTOR_SIGNS, LargeBinary).label("signs"))
 _WORDS = func.wellkept_words(*passages.c["org_id", "space_id", "lane", "terms"], type_=ARRAY(Integer))
 _DISTANCE = literal_column("passages.signs").op("<~>")(cast(bindparam("signs", type_=Text), BIT(varying=True)))
 _IN_GRAPH = passages.c.id > literal_column(str(UNGRAPHED))
@@ -130,10 +131,11 @@ class LaneStatements:
         return select(found).select_from(entries.join(found, true())).where(*within, self._passes)
 
     def _by_words(self) -> Statement:
-        """For each of the :probes, which is a set of words, up to :each passages that hold them all."""
-        probes = func.unnest(bindparam("probes", type_=ARRAY(Text))).table_valued("words").render_derived()
+        """For each of the :probes, which is a set of words, passages that hold them all, up to its one of :limits."""
+        lists = bindparam("probes", type_=Text).cast(ARRAY(Text)), bindparam("limits", type_=Text).cast(ARRAY(Integer))
+        probes = func.unnest(*lists).table_valued("words", "most").render_derived()
         holds = _WORDS.op("@>", is_comparison=True)(cast(probes.c.words, ARRAY(Integer)))
-        found = select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(bindparam("each")).lateral()
+        found = select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(probes.c.most).lateral()
         return select(found).select_from(probes.join(found, true()))
 
     def _pool(self, sources: Sequence[Statement]) -> Statement:
