@@ -18,7 +18,7 @@ from wellkept.search.signals import measure
 _PENALTY, _FORM_PENALTY = 2e-3, 2e-3
 # Signals overlap, so a free fit plays one against another. On other data, that would punish a better match.
 _MAY_BE_NEGATIVE = ("echoes", "asks", "generic")
-_FIRMNESS = 10
+_FIRMNESS = 1_000
 _ROUNDS = 20
 
 

@@ -139,3 +139,21 @@ def test_a_very_long_task_is_matched_by_its_end(ana):
     ana.save_many(["Orvane pays in 45 days", "Dock 4 opens at 6"])
     task = " ".join(f"item{number}" for number in range(400)) + " Now remind Orvane."
     assert ana.search(task)[0].text == "Orvane pays in 45 days"
+
+
+def test_the_query_s_words_in_its_order_beat_the_same_words_in_another(ana):
+    debts = ["The buyer said Orvane owes Brennick money", "The buyer said Brennick owes Orvane money"]
+    for debt in debts:
+        ana.save(debt)
+    assert texts(ana.search("Orvane owes Brennick")) == debts
+    assert texts(ana.search("Brennick owes Orvane")) == debts[::-1]
+
+
+def test_a_note_that_outgrows_one_passage_and_shrinks_again_is_found_each_time(ana):
+    short = "# Harbour\n\nThe crane on dock four is serviced by Orvane."
+    longer = f"{short}\n\n# Canteen\n\n" + "Soup is served at noon and bread is free. " * 40
+    version = None
+    for text in (short, longer, short):
+        version = ana.notes.write("site.md", text, version=version).version
+        assert "crane" in ana.search("who services the crane?")[0].text
+        assert any("Soup" in hit.text for hit in ana.search("soup at noon")) == (text == longer)

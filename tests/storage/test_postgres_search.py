@@ -79,6 +79,13 @@ def test_common_words_find_the_passage_that_has_them_all_with_no_encoder(open_st
     assert ana.search("dock crane crate")[0].id == wanted.id
 
 
+def test_the_first_passages_of_a_space_are_found_by_meaning_although_the_graph_lacks_them(open_store):
+    ana, texts = open_store().memory(user="ana"), facts(900)
+    ana.save_many(texts)
+
+    assert [ana.search(by_meaning(text))[0].text for text in texts[:12]] == texts[:12]
+
+
 def test_a_small_space_in_a_large_table_gets_its_true_best_matches(open_store, new_location):
     on_postgres, on_sqlite = open_store(), open_store(location=new_location("sqlite"))
     on_postgres.memory(user="crowd").save_many([by_meaning(f"{t} {n}") for t in facts(90, seed=1) for n in range(5)])

@@ -63,11 +63,11 @@ class _Choice:
         standing = found.moments + np.array([_STANDING.get(kind, _NO_STANDING) for kind in found.kinds])
         cosines = self._cosines(top)
         rows, columns = ((standing > standing.take(top)[:, None]) & (cosines >= _RELATED_COSINE)).nonzero()
-        held = {index: set(found.words(index)) for index in set(columns.tolist())}
-        wanted = [set(found.words(index)) - STOP_TERMS for index in top]
+        wanted = {row: set(found.words(top[row])) - STOP_TERMS for row in set(rows.tolist())}
+        held = {index: found.words(index) for index in set(columns.tolist())}
         successors: dict[int, list[int]] = {}
         for row, later in zip(rows.tolist(), columns.tolist(), strict=True):
-            if len(wanted[row] & held[later]) >= _SHARED_WORDS * len(wanted[row]) > 0:
+            if len(wanted[row].intersection(held[later])) >= _SHARED_WORDS * len(wanted[row]) > 0:
                 successors.setdefault(row, []).append(later)
         # Oldest first, so that each link in a chain of replacements ends above the last.
         for row in sorted(successors, key=lambda row: standing[top[row]]):
@@ -122,8 +122,11 @@ class _Choice:
 
     def _query_prefers(self, old: int, later: int) -> bool:
         signals = self._signals
-        period = signals.values["period"]
-        return bool((signals.has[:, old] > signals.has[:, later]).any() or period[old] > period[later])
+        period, phrases = signals.values["period"], signals.values["phrases"]
+        if (signals.has[:, old] > signals.has[:, later]).any() or period[old] > period[later]:
+            return True
+        # Wording says little about which is current, unless the order of the words is all that differs.
+        return bool(phrases[old] > phrases[later]) and sorted(self._content(old)) == sorted(self._content(later))
 
     def _content(self, index: int) -> list[int]:
         if index not in self._words:

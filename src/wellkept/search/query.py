@@ -75,7 +75,7 @@ class Query:
         """What the first stage matches against `passages.terms`: sorted, distinct, unsigned 32-bit hashes."""
         return sorted(set(self.keywords).union(self.roles, *map(dates.wanted_terms, self.periods)))
 
-    @property
+    @cached_property
     def subjects(self) -> list[int]:
         """The words that may name whom the query is about, in order."""
         return [*self.keywords, *self.roles, *([_I, _MY] if self.first_person else [])]

@@ -20,10 +20,10 @@ _BATCH = 20_000
 @dataclass(frozen=True)
 class _Compiled:
     sql: str
-    order: Sequence[str]
-    fixed: dict[str, Any]
-    computed: dict[str, Callable[[], Any]]
-    processors: dict[str, Callable[[Any], Any]]
+    arguments: list[Any]
+    """With None in the place of each that `varying` names."""
+    varying: list[tuple[int, str, Callable[[], Any] | None, Callable[[Any], Any] | None]]
+    """Its position, its name, what computes it unless the caller passes it, and what readies it for the driver."""
 
 
 class Prepared:
@@ -38,9 +38,12 @@ class Prepared:
         compiled = self._compiled_for(conn, values)
         if compiled is None:
             return conn.execute(self._statement, values).all()
-        values |= {name: compute() for name, compute in compiled.computed.items()}
-        bound = compiled.fixed | _processed(values, compiled.processors)
-        return run_directly(conn, compiled.sql, [bound[name] for name in compiled.order])
+        arguments = compiled.arguments.copy()
+        for position, name, compute, process in compiled.varying:
+            if name not in values and compute:
+                values[name] = compute()
+            arguments[position] = process(values[name]) if process else values[name]
+        return run_directly(conn, compiled.sql, arguments)
 
     def batches(self, conn: Connection, expected: int, **values: Any) -> Iterator[Sequence[Any]]:
         """For results that may be too many to hold at once. `expected` is a rough bound on their number."""
@@ -62,11 +65,17 @@ class Prepared:
         state = compiler.construct_expanded_state(values)
         binds = {name: bind for bind, name in compiler.bind_names.items() if not bind.expanding}
         found = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
-        processors: dict[str, Any] = {name: each for name, each in found.items() if each} | dict(state.processors)
-        # What the caller passed is not kept: it may be a user's text.
-        fixed = {name: value for name, value in state.parameters.items() if name not in values}
-        computed = {name: bind.callable for name, bind in binds.items() if bind.callable}
-        return _Compiled(state.statement, state.positiontup or (), _processed(fixed, processors), computed, processors)
+        processors: dict[str, Any] = found | dict(state.processors)
+        arguments: list[Any] = []
+        varying = []
+        for position, name in enumerate(state.positiontup or ()):
+            compute, process = binds[name].callable if name in binds else None, processors.get(name)
+            if name in values or compute:  # What the caller passed is not kept: it may be a user's text.
+                varying.append((position, name, compute, process))
+                arguments.append(None)
+            else:
+                arguments.append(process(state.parameters[name]) if process else state.parameters[name])
+        return _Compiled(state.statement, arguments, varying)
 
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
@@ -81,10 +90,6 @@ def _numbering() -> Dialect:
 
     numbered: Dialect = psycopg.dialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
     return numbered
-
-
-def _processed(values: dict[str, Any], processors: dict[str, Callable[[Any], Any]]) -> dict[str, Any]:
-    return {name: processors[name](value) if name in processors else value for name, value in values.items()}
 
 
 class _JsonText(TypeDecorator[Any]):

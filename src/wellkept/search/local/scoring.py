@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 
 _BLOCK = 16_384
 # This many times the seeds get a second, closer look.
-_SHORTLIST = 6
+_SHORTLIST = 4
 
 
 @dataclass(frozen=True)
