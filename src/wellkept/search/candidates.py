@@ -12,6 +12,7 @@ from sqlalchemy import BigInteger, Connection, and_, case, func, select, type_co
 
 from wellkept.access.sight import sees
 from wellkept.access.view import View
+from wellkept.search.encoder import shrinks
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.search.traits import TRAITS
@@ -48,7 +49,7 @@ class Candidates:
         self._stored = np.frombuffer(b"".join(vectors), np.int8).reshape(self.count, size)
         self.vectors = self._stored.astype(np.float32)
         """Of length one. Multiply these with `np.vecdot`: `@` may wake BLAS threads, slow on a busy machine."""
-        self._shrinks = np.maximum(np.vecdot(self.vectors, self.vectors), 1) ** -0.5
+        self._shrinks = shrinks(self.vectors)
         self.vectors *= self._shrinks[:, None]
         self._held = np.frombuffer(b"".join(terms), "<u4")
         self._bounds = [0, *accumulate(len(each) >> 2 for each in terms)]

@@ -139,8 +139,14 @@ def quantized(vector: NDArray[Any]) -> bytes:
 def directions(vectors: bytes, count: int) -> NDArray[np.float32]:
     """Stored vectors, joined, as rows of length one. A vector of zeros stays so."""
     matrix = np.frombuffer(vectors, np.int8).reshape(count, -1).astype(np.float32)
-    matrix *= (1 / np.sqrt(np.maximum(np.vecdot(matrix, matrix), 1)))[:, None]
+    matrix *= shrinks(matrix)[:, None]
     return matrix
+
+
+def shrinks(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What brings each row of stored values to length one."""
+    factors: NDArray[np.float32] = np.maximum(np.vecdot(matrix, matrix), 1) ** -0.5
+    return factors
 
 
 def cosines_by_signs(signs: NDArray[np.uint8], vector: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -90,6 +90,7 @@ def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.in
     scores, usable = keywords / (spread if spread > 1e-6 else 1), keywords > 0
     scores += SUBJECT_WORTH * (pool.first_words == np.array(query.subjects, np.uint32)[:, None]).any(axis=0)
     if query.trust and pool.encoded.any():
+        # The database sets a bit where a dimension is negative, which turns each estimate round.
         cosines = -cosines_by_signs(pool.signs, query.focus(rare)[:SIGN_BITS])
         spread = cosines[pool.encoded].std() if whole else _USUAL_COSINE_SPREAD
         scores += VECTOR_WORTH * query.trust / (spread if spread > 1e-6 else 1) * cosines * pool.encoded
