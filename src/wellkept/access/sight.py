@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from sqlalchemy import ColumnElement, FromClause, Select, and_, bindparam, false, literal_column, or_, select
+from sqlalchemy import ColumnElement, FromClause, Select, and_, bindparam, false, literal_column, or_, select, text
 
 from wellkept.access.view import Opening, Reach, View
 from wellkept.storage.database import chunks
 from wellkept.storage.schema.columns import Time
 from wellkept.storage.schema.conversations import conversations
-from wellkept.storage.schema.entries import entries, overrides
+from wellkept.storage.schema.entries import MAYBE_PUT_AWAY, entries, overrides
 from wellkept.types.ids import now
 from wellkept.types.vocabulary import Kind
 
@@ -43,6 +43,19 @@ def sees_within(view: View, space_id: str, *, archived: bool = False) -> Clause:
     return made[space_id]
 
 
+def wholly_open(view: View, space_id: str) -> frozenset[Kind]:
+    """The kinds of which the actor sees every entry in this space, except perhaps those that are `in_doubt`."""
+    whole = (each for each in view.openings if each.space_id == space_id and each.folders is None and not each.reach)
+    return frozenset(kind for opening in whole for kind in opening.kinds)
+
+
+def in_doubt(view: View, space_id: str, kinds: frozenset[Kind]) -> list[Select[str]]:
+    """The ids of all that `sees` might refuse although it is granted, from indexes alone. Ask `sees` about these."""
+    in_space = entries.c.org_id == view.org_id, entries.c.space_id == space_id, of_kinds(kinds)
+    put_away = select(entries.c.id).where(*in_space, text(MAYBE_PUT_AWAY))
+    return [put_away, select(overrides.c.shared_id).where(*_own_layers(view))] if view.layers else [put_away]
+
+
 def granted(org_id: str, openings: Iterable[Opening]) -> Clause:
     alike: dict[tuple[frozenset[Kind], Reach | None], list[Opening]] = defaultdict(list)
     for opening in openings:
@@ -57,8 +70,13 @@ def live(table: FromClause = entries) -> Clause:
 
 def overridden(view: View) -> Select[str]:
     """The ids of the facts that this actor's private layers replace or hide."""
-    own_layers = overrides.c.org_id == view.org_id, overrides.c.space_id.in_(view.layers)
-    return view.cached("overridden", lambda: _overrides_in_force().where(*own_layers))
+    return view.cached("overridden", lambda: _overrides_in_force().where(*_own_layers(view)))
+
+
+@cache
+def of_kinds(kinds: frozenset[Kind]) -> Clause:
+    # Written into the statement, since a list of parameters is expanded again each time that it runs.
+    return entries.c.kind.in_([literal_column(f"'{kind}'") for kind in sorted(kinds)])
 
 
 def under(folder_key: str) -> Clause:
@@ -89,6 +107,10 @@ def _overrides_in_force() -> Select[str]:
     )
 
 
+def _own_layers(view: View) -> list[Clause]:
+    return [overrides.c.org_id == view.org_id, overrides.c.space_id.in_(view.layers)]
+
+
 def _granted(view: View) -> Clause:
     return view.cached("granted", lambda: granted(view.org_id, view.openings))
 
@@ -110,7 +132,7 @@ def _alike(org_id: str, openings: Sequence[Opening]) -> Clause:
         for opening in openings
         if opening.folders is not None
     ]
-    clauses = [_any(places), _of_kinds(openings[0].kinds)]
+    clauses = [_any(places), of_kinds(openings[0].kinds)]
     if (reach := openings[0].reach) is not None:
         held = _among(conversations.c.space_id, [opening.space_id for opening in openings])
         clauses.append(
@@ -119,12 +141,6 @@ def _alike(org_id: str, openings: Sequence[Opening]) -> Clause:
             )
         )
     return and_(*clauses)
-
-
-@cache
-def _of_kinds(kinds: frozenset[Kind]) -> Clause:
-    # Written into the statement, since a list of parameters is expanded again each time that it runs.
-    return entries.c.kind.in_([literal_column(f"'{kind}'") for kind in sorted(kinds)])
 
 
 def _among(column: ColumnElement[str], values: Sequence[str]) -> Clause:

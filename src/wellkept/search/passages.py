@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import pairwise
+from typing import get_args
 
 from wellkept.types.vocabulary import BEHAVIOUR, Kind
 
@@ -26,6 +27,10 @@ def lane_of(kind: Kind) -> int:
     if kind == "message":
         return MESSAGE_LANE
     return OTHER_LANE if kind in BEHAVIOUR or kind == "summary" else KNOWLEDGE_LANE
+
+
+def kinds_in(lane: int) -> frozenset[Kind]:
+    return frozenset(kind for kind in get_args(Kind) if lane_of(kind) == lane)
 
 
 def number_for(text: str) -> int:

@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, ColumnElement, and_, func, literal, or_, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wellkept.access.sight import Clause, under
+from wellkept.access.sight import Clause, of_kinds, under
 from wellkept.access.view import View
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.passages import passages
@@ -59,9 +59,14 @@ class Selection:
         pairs = tuple(sorted((key, json.dumps(value)) for key, value in (where or {}).items()))
         return cls(frozenset(kinds or KNOWLEDGE), space_id, folder, since, until, as_of, tuple(tags or ()), pairs)
 
+    @property
+    def filters_entries(self) -> bool:
+        """By more than their kind and space."""
+        return self != Selection(self.kinds, self.space_id, as_of=self.as_of)
+
     def of_entries(self) -> Clause:
         date, tags, metadata = self._labels()
-        clauses: list[Clause] = [entries.c.kind.in_(sorted(self.kinds))]
+        clauses: list[Clause] = [of_kinds(self.kinds)]
         if self.space_id is not None:
             clauses.append(entries.c.space_id == self.space_id)
         if self.folder is not None:

@@ -22,15 +22,18 @@ from sqlalchemy import (
     func,
     literal_column,
     not_,
+    or_,
+    column,
+    values,
     select,
     true,
     union_all,
 )
 from sqlalchemy.dialects.postgresql import BIT
 
-from wellkept.access.sight import Clause, sees
+from wellkept.access.sight import Clause, in_doubt, of_kinds, sees, wholly_open
 from wellkept.access.view import View
-from wellkept.search.passages import lane_of
+from wellkept.search.passages import kinds_in, lane_of
 from wellkept.search.postgres.pool import joined, packed
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import UNGRAPHED, VECTOR_SIGNS
@@ -44,10 +47,13 @@ Statement = Select[*tuple[Any, ...]]
 SAMPLED = 8
 """A census reads one passage in this many. Their own text decides which, so nothing unreadable can."""
 
+_MOST_IN_DOUBT = 1_000
 _COLUMNS = ("id", "place", "terms", "encoder", "signs")
 _FOUND = (*passages.c[_COLUMNS[:-1]], literal_column(VECTOR_SIGNS, LargeBinary).label("signs"))
 _WORDS = func.wellkept_words(*passages.c["org_id", "space_id", "lane", "terms"], type_=ARRAY(Integer))
-_DISTANCE = literal_column("passages.signs").op("<~>")(cast(bindparam("signs", type_=Text), BIT(varying=True)))
+# As a subquery, the text is read once instead of for each row.
+_SIGNS = select(cast(bindparam("signs", type_=Text), BIT(varying=True))).scalar_subquery()
+_DISTANCE = literal_column("passages.signs").op("<~>")(_SIGNS)
 _IN_GRAPH = passages.c.id > literal_column(str(UNGRAPHED))
 _MOST, _ZERO = bindparam("most", type_=Integer), literal_column("0", Integer)
 _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
@@ -83,6 +89,7 @@ class LaneStatements:
         self._passes = _passes(view, selection, [space_id])
         its_entry = and_(entries.c.org_id == passages.c.org_id, entries.c.id == passages.c.entry_id)
         passes = select(self._passes).where(its_entry).correlate(passages).scalar_subquery()
+        passes = or_(*_surely_passes(view, selection, space_id, lane), passes)
         # As one opaque condition, which the planner can only apply to the rows that an index has found.
         self._wanted = and_(self._in_lane, selection.of_passages(), passes).is_(True)
 
@@ -140,10 +147,27 @@ class LaneStatements:
 
     def _pool(self, sources: Sequence[Statement]) -> Statement:
         """With a fourth column: how many passages of the lane lack this encoder's vectors, up to :counted."""
-        sides = (self._tag > _ENCODER, self._tag < _ENCODER)
-        stale = union_all(*(select(true()).where(self._in_lane, side, self._wanted) for side in sides))
+        tag = self._encoder_tag
+        others = values(column("low", Integer), column("high", Integer), name="others", literal_binds=True)
+        others = others.data([(-(2**31), tag - 1), (tag + 1, 2**31 - 1)])
+        between = select(true()).where(self._in_lane, _ENCODER.between(*others.c), self._wanted).correlate(others).offset(_ZERO).lateral()
+        stale = select(true()).select_from(others.join(between, true()))
         unencoded = select(func.count()).select_from(stale.limit(bindparam("counted")).subquery())
         return packed(union_all(*sources).subquery(), self._encoder_tag).add_columns(unencoded.scalar_subquery())
+
+
+def _surely_passes(view: View, selection: Selection, space_id: str, lane: int) -> list[Clause]:
+    """Looking up each passage's entry takes a quarter of the time. If few entries can fail, only they are looked up."""
+    sure = wholly_open(view, space_id) & selection.kinds
+    if selection.filters_entries or not sure:
+        return []
+    sources = in_doubt(view, space_id, sure)
+    if others := kinds_in(lane) - sure:
+        sources.append(select(entries.c.id).where(*_entries_in(view, Selection(others), [space_id])))
+    most = literal_column(str(_MOST_IN_DOUBT), Integer)
+    doubted = union_all(*sources).limit(most).cte("doubted")
+    few = select(func.count() < most).select_from(doubted).scalar_subquery()
+    return [and_(few, passages.c.entry_id.not_in(select(doubted)))]
 
 
 def _nearest(rows: FromClause) -> Statement:
@@ -151,8 +175,7 @@ def _nearest(rows: FromClause) -> Statement:
 
 
 def _entries_in(view: View, selection: Selection, space_ids: Sequence[str]) -> list[Clause]:
-    kinds = sorted(selection.kinds)
-    return [entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids), entries.c.kind.in_(kinds)]
+    return [entries.c.org_id == view.org_id, entries.c.space_id.in_(space_ids), of_kinds(selection.kinds)]
 
 
 def _passes(view: View, selection: Selection, space_ids: Sequence[str]) -> Clause:
