@@ -35,7 +35,7 @@ class Views:
     def current(self, conn: Connection, actor: Actor, *, writing: bool = False) -> View:
         """Raises FirstUse if a label is new; `introduce` the actor and ask again."""
         run = None if actor.run is None else _fenced_run(conn, actor, writing)
-        view: View | None = self._views.get(actor)
+        view = self.last(actor)
         if view is None or [*_EPOCH.rows(conn, org=view.org_id)] != [(view.epoch,)]:
             view = resolve(conn, actor, None if run is None else run.policy)
             self._views.put(actor, view)
@@ -45,6 +45,11 @@ class Views:
             view.handle,
         ):
             raise _no_run()
+        return view
+
+    def last(self, actor: Actor) -> View | None:
+        """Unchecked, so nothing that is read through it may be used unless `current` gives the same."""
+        view: View | None = self._views.get(actor)
         return view
 
     def introduce(self, actor: Actor) -> None:

@@ -1,8 +1,9 @@
 """What every operation starts from: the open store's parts, and who is calling."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -11,7 +12,9 @@ from wellkept.access.auth import vouching
 from wellkept.access.directory import FirstUse
 from wellkept.access.view import View
 from wellkept.access.views import Views
+from wellkept.search.query import Query
 from wellkept.search.searcher import Searcher
+from wellkept.search.selection import Selection
 from wellkept.storage.database import Database
 from wellkept.types.recent import Recent
 from wellkept.types.records import Source
@@ -53,8 +56,15 @@ class Caller:
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Connection, View]]:
-        with self._transaction(write=False) as opened:
+        with self._transaction(self.core.database.read) as opened:
             yield opened
+
+    def searching(
+        self, query: Query, narrow: Callable[[View], Selection], limit: int
+    ) -> AbstractContextManager[tuple[Connection, View]]:
+        """Like `reading`, for a search with these arguments. It has the query encoded before the read begins."""
+        core = self.core
+        return self._transaction(lambda: core.searcher.reading(query, core.views.last(self.actor), narrow, limit))
 
     @contextmanager
     def writing(self, *, exclusive: bool = True) -> Iterator[tuple[Connection, View]]:
@@ -62,7 +72,8 @@ class Caller:
 
         An exclusive transaction is its organization's only writer. Any other must lock the rows that it decides on.
         """
-        with self._transaction(write=True, exclusive=exclusive) as opened:
+        begin = partial(self.core.database.write, self.actor.org, exclusive=exclusive)
+        with self._transaction(begin, write=True) as opened:
             yield opened
 
     def view(self) -> View:
@@ -70,10 +81,12 @@ class Caller:
             return view
 
     @contextmanager
-    def _transaction(self, *, write: bool, exclusive: bool = False) -> Iterator[tuple[Connection, View]]:
-        database, views = self.core.database, self.core.views
+    def _transaction(
+        self, begin: Callable[[], AbstractContextManager[Connection]], *, write: bool = False
+    ) -> Iterator[tuple[Connection, View]]:
+        views = self.core.views
         while True:
-            with database.write(self.actor.org, exclusive=exclusive) if write else database.read() as conn:
+            with begin() as conn:
                 try:
                     view = views.current(conn, self.actor, writing=write)
                 except FirstUse:

@@ -90,6 +90,11 @@ class Encoder:
 
         return cls(name, load, _fingerprint(Path(name).expanduser()))
 
+    @property
+    def at_hand(self) -> bool:
+        """Whether the model is loaded and runs in this process, so that encoding waits for nothing."""
+        return self._model is not None and not self.name.startswith(_ENDPOINT)
+
     def start(self) -> None:
         with self._lock:
             if self._load is None or self._model is not None:

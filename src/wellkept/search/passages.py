@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import pairwise
-from typing import get_args
 
-from wellkept.types.vocabulary import BEHAVIOUR, Kind
+from wellkept.types.vocabulary import BEHAVIOUR, KINDS, Kind
 
 # About what the encoder reads at once.
 _CAPACITY = (700, 1_000)
@@ -30,7 +29,7 @@ def lane_of(kind: Kind) -> int:
 
 
 def kinds_in(lane: int) -> frozenset[Kind]:
-    return frozenset(kind for kind in get_args(Kind) if lane_of(kind) == lane)
+    return frozenset(kind for kind in KINDS if lane_of(kind) == lane)
 
 
 def number_for(text: str) -> int:

@@ -2,7 +2,8 @@
 
 import bisect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -31,12 +32,13 @@ VECTOR_WORTH, SUBJECT_WORTH = 1.5, 1.5
 """In the first stage, beside a standard deviation of BM25: one of cosine, and starting with one of `Query.subjects`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Query:
     text: str
     today: date
-    encoding: Encoding | None
+    encoding: Encoding | None = None
     degraded: str | None = None
+    """Why there is no encoding. Until the encoder has been asked, both are None."""
 
     @cached_property
     def _words(self) -> list[str]:
@@ -130,6 +132,14 @@ class SeedSource(Protocol):
     """The first stage, which is all that differs by database. It sees, and counts, only what the view sees."""
 
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds: ...
+
+    def head_start(
+        self, view: View, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
+    ) -> AbstractContextManager[Connection] | None:
+        """A read in which `seeds` has less left to do, as some was done during `encode`. None if it can't help.
+
+        The view may be out of date. It is only a guess at the one that `seeds` will get.
+        """
 
     def clear(self) -> None:
         """Drop whatever is held in memory."""

@@ -1,6 +1,10 @@
 """Search in two stages: seeds from an index, then the ranker over those and their neighbours."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 from sqlalchemy import Connection
 
@@ -23,6 +27,9 @@ from wellkept.types.records import Hit
 from wellkept.types.results import Results
 from wellkept.types.vocabulary import Kind
 
+if TYPE_CHECKING:
+    from wellkept.storage.postgres import PostgresDatabase
+
 _SEEDS = 40
 _MOST_SEEDS = 2_000
 _SIMILAR_SEEDS = 12
@@ -33,17 +40,26 @@ _STATEMENTS: frozenset[Kind] = frozenset({"fact", "claim"})
 class Searcher:
     def __init__(self, database: Database, encoder: Encoder) -> None:
         self.encoder = encoder
+        self._database = database
         self.source = _seed_source(database, encoder.tag)
 
     def analyse(self, text: str, encoding: Encoding | None = None) -> Query:
         """Call this before opening a transaction: it may wait for the encoder."""
-        if not text.strip():
-            raise Invalid("The query is empty. Say what to look for, or list entries instead.")
-        text, today = text[:_QUERY_CHARACTERS], now().date()
-        encodings = [encoding] if encoding else self.encoder.encode([text], query=True)
-        if encodings is None:
-            return Query(text, today, None, f"Searched by keywords only, because {self.encoder.problem}.")
-        return Query(text, today, encodings[0])
+        query = parse(text)
+        query.encoding = encoding
+        self._encode(query)
+        return query
+
+    def reading(
+        self, query: Query, view: View | None, narrow: Callable[[View], Selection], limit: int
+    ) -> AbstractContextManager[Connection]:
+        """Encodes a parsed query, and then opens a read to search in. `view` is the actor's last, if it has one."""
+        encode, count = partial(self._encode, query), _seed_count(limit)
+        # A head start holds a connection meanwhile, which a model that is remote or still loading must not do.
+        if view and self.encoder.at_hand and (begun := self.source.head_start(view, narrow, query, count, encode)):
+            return begun
+        encode()
+        return self._database.read()
 
     def search(
         self, conn: Connection, view: View, query: Query, selection: Selection, limit: int, *, explain: bool = False
@@ -74,6 +90,14 @@ class Searcher:
         rows = read_candidates(conn, view, selection, with_neighbours(seeds.places))
         return seeds, Candidates(rows, query, self.encoder.tag) if rows else None
 
+    def _encode(self, query: Query) -> None:
+        if query.encoding or query.degraded:
+            return
+        if encodings := self.encoder.encode([query.text], query=True):
+            query.encoding = encodings[0]
+        else:
+            query.degraded = f"Searched by keywords only, because {self.encoder.problem}."
+
     def _find(
         self,
         conn: Connection,
@@ -87,7 +111,7 @@ class Searcher:
     ) -> Results[Hit]:
         if selection.as_of is not None:
             query = replace(query, today=selection.as_of.date())
-        count = max(_SEEDS, 2 * limit)
+        count = _seed_count(limit)
         while True:
             seeds, found = self.gather(conn, view, query, selection, count)
             if found is None:
@@ -109,6 +133,16 @@ class Searcher:
         return Results(build_hits(conn, view, selection, found, winners), _degraded(query, seeds))
 
 
+def parse(text: str) -> Query:
+    if not text.strip():
+        raise Invalid("The query is empty. Say what to look for, or list entries instead.")
+    return Query(text[:_QUERY_CHARACTERS], now().date())
+
+
+def _seed_count(limit: int) -> int:
+    return max(_SEEDS, 2 * limit)
+
+
 def _passages_to_show(found: Candidates, signals: Signals) -> dict[str, int]:
     """An entry ranks by a passage and its surroundings, but is cited by the passage that matches best by itself."""
     if len(set(found.entry_ids)) == found.count:
@@ -126,5 +160,5 @@ def _seed_source(database: Database, encoder_tag: int) -> SeedSource:
     if database.engine.dialect.name == "postgresql":
         from wellkept.search.postgres.seeds import PostgresSeeds
 
-        return PostgresSeeds(database, encoder_tag)
+        return PostgresSeeds(cast("PostgresDatabase", database), encoder_tag)
     return LocalSeeds(encoder_tag)

@@ -28,20 +28,31 @@ def chunks(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
 
 def run_directly(conn: Connection, sql: str, arguments: Sequence[Any] = ()) -> Sequence[Any]:
     """On the driver, which is several times quicker for a short statement. It fails as SQLAlchemy would."""
-    dialect = conn.dialect
-    library: Any = dialect.loaded_dbapi
     driver: Any = conn.connection.dbapi_connection
     try:
-        if dialect.name == "sqlite":
+        if conn.dialect.name == "sqlite":
             rows: Sequence[Any] = driver.execute(sql, arguments).fetchall()
             return rows
-        # As text, vectors would come in hexadecimal, which is slow to decode. Only text allows several statements.
-        cursor = library.RawCursor(driver).execute(sql, arguments or None, binary=bool(arguments))
+        cursor = send_directly(conn, sql, arguments)
         return [] if cursor.rownumber is None else cursor.fetchall()
-    except library.Error as error:
-        if lost := dialect.is_disconnect(error, driver, None):
-            conn.invalidate(error)
-        raise DBAPIError.instance(sql, None, error, library.Error, connection_invalidated=lost) from error
+    except conn.dialect.loaded_dbapi.Error as error:
+        raise translated(conn, error, sql) from error
+
+
+def send_directly(conn: Connection, sql: str, arguments: Sequence[Any] = ()) -> Any:
+    """Returns psycopg's cursor. In a pipeline, this doesn't wait for the answer."""
+    library: Any = conn.dialect.loaded_dbapi
+    # As text, vectors would come in hexadecimal, which is slow to decode. Only text allows several statements.
+    return library.RawCursor(conn.connection.dbapi_connection).execute(sql, arguments or None, binary=bool(arguments))
+
+
+def translated(conn: Connection, error: Any, sql: str) -> Exception:
+    """The driver's error as SQLAlchemy's. A lost connection leaves the pool."""
+    dialect = conn.dialect
+    if lost := dialect.is_disconnect(error, conn.connection.dbapi_connection, None):
+        conn.invalidate(error)
+    wrapped: Exception = DBAPIError.instance(sql, None, error, dialect.loaded_dbapi.Error, connection_invalidated=lost)
+    return wrapped
 
 
 class Deadlock(Unavailable):

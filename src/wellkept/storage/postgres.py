@@ -5,12 +5,14 @@ The first two come with BEGIN, and are shared unless the transaction is exclusiv
 """
 
 import hashlib
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock
+from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock, send_directly, translated
 from wellkept.types.errors import Error, Invalid, LimitExceeded, Unavailable
 
 _POOL_SIZE = 20
@@ -40,8 +42,25 @@ def _begin(mode: str, settings: dict[str, str]) -> str:
     return "; ".join([f"BEGIN {mode}", *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items())])
 
 
-_READ = _begin("ISOLATION LEVEL REPEATABLE READ READ ONLY", _SETTINGS)
+_READING = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_READ = _begin(_READING, _SETTINGS)
+_SET_FOR_SEARCH = "SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _SETTINGS.items())
 _WRITE = _begin("ISOLATION LEVEL READ COMMITTED", _WRITE_SETTINGS)
+
+
+class Prelude(Protocol):
+    """What comes before a read. It only sends requests, whose rows are ready once the read has begun."""
+
+    def send_early(self, conn: Connection) -> None:
+        """In a transaction of their own, which the database finishes by itself during `work`."""
+
+    def work(self) -> None: ...
+
+    def send_first(self, conn: Connection) -> None:
+        """At the start of the read."""
+
+    def start_over(self) -> None:
+        """The connection was lost. Forget what was sent, and finish `work` if it is not done."""
 
 
 class PostgresDatabase(Database):
@@ -63,6 +82,32 @@ class PostgresDatabase(Database):
             raise Unavailable("PostgreSQL needs an extra: pip install 'wellkept[postgres]'.") from error
         event.listen(engine, "do_execute", _fetch_bytes_as_they_are)
         super().__init__(engine, shown.render_as_string())
+
+    @contextmanager
+    def read_after(self, prelude: Prelude) -> Iterator[Connection]:
+        """A read whose prelude takes one round trip, with this process and the database busy at the same time."""
+        with self._connect() as conn:
+            driver: Any = conn.connection.dbapi_connection
+            try:
+                with driver.pipeline():
+                    send_directly(conn, f"BEGIN {_READING}")
+                    send_directly(conn, _SET_FOR_SEARCH)
+                    prelude.send_early(conn)
+                    send_directly(conn, "COMMIT")
+                    prelude.work()
+                    send_directly(conn, f"BEGIN {_READING}")
+                    send_directly(conn, _SET_FOR_SEARCH)
+                    prelude.send_first(conn)
+            except conn.dialect.loaded_dbapi.Error as error:
+                failure = translated(conn, error, "a search's first statements")
+                if not conn.invalidated:
+                    raise failure from error
+                prelude.start_over()
+                self._begin(conn, _READ)
+            else:
+                conn.begin()
+            yield conn
+            conn.commit()
 
     def lock(self, conn: Connection, name: str) -> None:
         conn.execute(select(func.pg_advisory_xact_lock(_lock_number(f"name:{name}"))))

@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, ColumnElement, Connection, Dialect, Select, Text
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wellkept.storage.database import run_directly
+from wellkept.storage.database import run_directly, send_directly
 
 # Compiling costs about as much as this many executions save.
 _USES_BEFORE_COMPILING = 8
@@ -25,6 +25,14 @@ class _Compiled:
     varying: list[tuple[int, str, Callable[[], Any] | None, Callable[[Any], Any] | None]]
     """Its position, its name, what computes it unless the caller passes it, and what readies it for the driver."""
 
+    def filled(self, values: dict[str, Any]) -> list[Any]:
+        arguments = self.arguments.copy()
+        for position, name, compute, process in self.varying:
+            if name not in values and compute:
+                values[name] = compute()
+            arguments[position] = process(values[name]) if process else values[name]
+        return arguments
+
 
 class Prepared:
     """A query whose rows are plain sequences of what the driver returns, so select only numbers, text and bytes."""
@@ -34,16 +42,20 @@ class Prepared:
         self._uses = 0
         self._compiled: dict[str, _Compiled] = {}
 
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self._compiled)
+
     def rows(self, conn: Connection, **values: Any) -> Sequence[Any]:
         compiled = self._compiled_for(conn, values)
         if compiled is None:
             return conn.execute(self._statement, values).all()
-        arguments = compiled.arguments.copy()
-        for position, name, compute, process in compiled.varying:
-            if name not in values and compute:
-                values[name] = compute()
-            arguments[position] = process(values[name]) if process else values[name]
-        return run_directly(conn, compiled.sql, arguments)
+        return run_directly(conn, compiled.sql, compiled.filled(values))
+
+    def send(self, conn: Connection, values: dict[str, Any]) -> Any:
+        """Into a PostgreSQL pipeline. Returns the cursor, or None if the statement is too new to have been compiled."""
+        compiled = self._compiled.get(conn.dialect.name)
+        return compiled and send_directly(conn, compiled.sql, compiled.filled(values))
 
     def batches(self, conn: Connection, expected: int, **values: Any) -> Iterator[Sequence[Any]]:
         """For results that may be too many to hold at once. `expected` is a rough bound on their number."""
@@ -76,6 +88,22 @@ class Prepared:
             else:
                 arguments.append(process(state.parameters[name]) if process else state.parameters[name])
         return _Compiled(state.statement, arguments, varying)
+
+
+class Request:
+    """A statement with its values. It runs when its rows are wanted, unless it was sent ahead."""
+
+    def __init__(self, statement: Prepared, **values: Any) -> None:
+        self._statement, self._values = statement, values
+        self._cursor: Any = None
+
+    def send(self, conn: Connection) -> bool:
+        self._cursor = self._statement.send(conn, self._values)
+        return self._cursor is not None
+
+    def rows(self, conn: Connection) -> Sequence[Any]:
+        cursor, self._cursor = self._cursor, None
+        return self._statement.rows(conn, **self._values) if cursor is None else cursor.fetchall()
 
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:

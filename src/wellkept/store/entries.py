@@ -6,10 +6,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from wellkept.access.identity import identity_of
+from wellkept.access.view import View
 from wellkept.context import compose
 from wellkept.entries import erase, facts, layers, lifecycle, read, sharing
 from wellkept.entries.reviewing import review
 from wellkept.entries.writing import receipts
+from wellkept.search.searcher import parse
 from wellkept.search.selection import Selection
 from wellkept.store.operations import Namespace, operation
 from wellkept.types.inputs import Expiry, FactInput, Metadata, Moment, PageSize, Until, Version
@@ -114,13 +116,15 @@ class Entries(Namespace):
         explain: bool = False,
     ) -> Results[Hit]:
         """Find facts, notes, claims and documents by meaning and by keyword. Other kinds are searched on request."""
-        searcher = self._caller.core.searcher
-        analysed = searcher.analyse(query)
-        with self._caller.reading() as (conn, view):
+        filters: dict[str, Any] = {"since": since, "until": until, "as_of": as_of, "tags": tags, "where": where}
+
+        def narrow(view: View) -> Selection:
+            return Selection.of(view, kinds=kinds, space=space, folder=folder, **filters)
+
+        parsed = parse(query)
+        with self._caller.searching(parsed, narrow, limit) as (conn, view):
             view.limits.check("query", len(query))
-            narrowed: dict[str, Any] = {"since": since, "until": until, "as_of": as_of, "tags": tags, "where": where}
-            selection = Selection.of(view, kinds=kinds, space=space, folder=folder, **narrowed)
-            return searcher.search(conn, view, analysed, selection, limit, explain=explain)
+            return self._caller.core.searcher.search(conn, view, parsed, narrow(view), limit, explain=explain)
 
     @operation()
     def context(self, task: str | None = None, budget: Budget = 4_000) -> Context:

@@ -64,6 +64,9 @@ class LocalSeeds:
         self._keep_within_budget(used)
         return best(parts, query, count) if parts else Seeds([])
 
+    def head_start(self, *_: object) -> None:
+        """This process does all the work, so nothing can go on beside the encoder."""
+
     def clear(self) -> None:
         with self._lock:
             self._shards.clear()

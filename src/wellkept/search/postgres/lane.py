@@ -1,10 +1,10 @@
 """Finds the likely passages in one lane of a large space, through the indexes."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from operator import itemgetter
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,13 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search.encoder import quantized
-from wellkept.search.postgres.pool import Pool, unpack
+from wellkept.search.postgres.fetch import Fetch, FilledSpace, Found
+from wellkept.search.postgres.pool import unpack
 from wellkept.search.postgres.statements import SAMPLED, LaneStatements
 from wellkept.search.query import Query, rarity
 from wellkept.search.selection import Selection
 from wellkept.storage.postgres_setup import salted_words, signs_of
+from wellkept.storage.prepared import Request
 from wellkept.types.recent import Recent
 
 WHOLE = 2_000
@@ -25,31 +27,12 @@ _PASSAGES_A_SECOND = 200
 _PROBED_TERMS, _JOINED_TERMS, _SETS = 64, 6, 4
 # Salted terms differ from space to space, so they must not break ties.
 _FIRST = itemgetter(0)
+_Place = tuple[str, str, int]
 _RARE = 2
 """A term is rare if its passages are at most this many times the seeds."""
 
 
-class FilledSpace(NamedTuple):
-    id: str
-    last_passage: int
-    generation: int
-
-
-@dataclass(frozen=True)
-class Found:
-    """A pool, and the passages that it stands for."""
-
-    pool: Pool
-    total: int
-    frequencies: NDArray[np.int64]
-    unencoded: int
-
-    @classmethod
-    def whole(cls, pool: Pool) -> "Found":
-        return cls(pool, len(pool.ids), pool.frequencies, len(pool.ids) - int(pool.encoded.sum()))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Census:
     """Counts that are slow to take and slow to change. They weigh terms, and never decide what is visible."""
 
@@ -83,47 +66,74 @@ class Lane:
         self, view: View, selection: Selection, space_id: str, lane: int, encoder_tag: int, censuses: Recent
     ) -> None:
         self._place = (view.org_id, space_id, lane)
-        self._encoder_tag = encoder_tag
         self._sql = LaneStatements(view, selection, space_id, lane, encoder_tag)
         self._censuses = censuses
         # Actors with the same grants share their counts.
         openings = tuple(opening for opening in view.openings if opening.space_id == space_id)
         self._key = (self._place, openings, replace(selection, space_id=None))
 
-    def find(self, conn: Connection, space: FilledSpace, query: Query, count: int) -> Found:
+    def census_for(self, space: FilledSpace) -> "_Census | None":
+        """Unless it has to be taken."""
+        census: _Census | None = self._censuses.get((self._key, space.generation))
+        return None if census is None or census.is_stale(space.last_passage) else census
+
+    def fetch(self, space: FilledSpace, query: Query, count: int) -> Fetch:
+        if census := self.census_for(space):
+            return _Probing(self._sql, self._place, census, query, count)
+        return _Counting(partial(self._count_and_find, space, query, count))
+
+    def _count_and_find(self, space: FilledSpace, query: Query, count: int, conn: Connection) -> Found:
         key = (self._key, space.generation)
-        census: _Census | None = self._censuses.get(key)
-        if census is None:
-            pool = unpack(self._sql.whole.rows(conn, most=WHOLE + 1)[0], query)
+        if self._censuses.get(key) is None:
+            pool = unpack(self._sql.whole.rows(conn, most=WHOLE + 1), query)
             if len(pool.ids) <= WHOLE:
                 return Found.whole(pool)
-        if census is None or census.is_stale(space.last_passage):
-            total, unencoded, sample = self._sql.census.rows(conn)[0]
-            census = _Census.of(total, unencoded, sample, space.last_passage)
-            self._censuses.put(key, census if total > WHOLE else None)
-        estimates, each = census.estimates(query.terms), _RARE * count
-        row = self._fetch(conn, query, estimates, census.total, count)
-        pool = unpack(row, query).distinct()
-        # The pool has every passage of a rare term, so there the count is exact.
-        exact = (estimates <= each) & (pool.frequencies < each)
-        frequencies = np.where(exact, pool.frequencies, np.maximum(estimates, pool.frequencies))
-        total = max(census.total, len(pool.ids) + 1)
-        unencoded = row[3] if row[3] < WHOLE else max(row[3], census.unencoded)
-        return Found(pool, total, frequencies.clip(max=total), unencoded)
+        total, unencoded, sample = self._sql.census.rows(conn)[0]
+        census = _Census.of(total, unencoded, sample, space.last_passage)
+        self._censuses.put(key, census if total > WHOLE else None)
+        return _Probing(self._sql, self._place, census, query, count).finish(conn)
 
-    def _fetch(self, conn: Connection, query: Query, frequencies: NDArray[np.int64], total: int, count: int) -> Any:
-        sets = _probes(salted_words(*self._place, query.terms), frequencies.tolist(), total, count)
-        values = {
-            "probes": _array(f'"{_array(words)}"' for words, _ in sets),
-            "limits": _array(most for _, most in sets),
-            "counted": WHOLE if query.encoding else 0,
-        }
-        if not query.trust:
-            return self._sql.by_words.rows(conn, **values)[0]
-        vector = quantized(query.focus(rarity(frequencies, total)))
-        values |= {"signs": signs_of(*self._place, self._encoder_tag, vector), "most": count}
-        row = self._sql.by_words_and_graph.rows(conn, **values)[0]
-        return row if row[-1] == count else self._sql.by_words_and_scan.rows(conn, **values)[0]
+
+@dataclass
+class _Counting(Fetch):
+    """There is nothing to send ahead until the lane has been counted."""
+
+    find: Callable[[Connection], Found]
+
+    def finish(self, conn: Connection) -> Found:
+        return self.find(conn)
+
+
+class _Probing(Fetch):
+    def __init__(self, sql: LaneStatements, place: _Place, census: _Census, query: Query, count: int) -> None:
+        self._sql, self._place, self._census, self._query, self._count = sql, place, census, query, count
+        self._estimates = census.estimates(query.terms)
+        sets = _probes(salted_words(*place, query.terms), self._estimates.tolist(), census.total, count)
+        probes, limits = _array(f'"{_array(words)}"' for words, _ in sets), _array(most for _, most in sets)
+        self.by_words: Request = Request(
+            sql.by_words, probes=probes, limits=limits, counted=0 if query.degraded else WHOLE
+        )
+
+    @cached_property
+    def by_meaning(self) -> Request | None:
+        return Request(self._sql.by_graph, signs=self._signs, most=self._count) if self._query.trust else None
+
+    def finish(self, conn: Connection) -> Found:
+        (by_words,), nearest = self.by_words.rows(conn), self.by_meaning.rows(conn) if self.by_meaning else []
+        if nearest and nearest[0][3] < self._count:
+            nearest = self._sql.by_scan.rows(conn, signs=self._signs, most=self._count)
+        pool, each = unpack([by_words, *nearest], self._query).distinct(), _RARE * self._count
+        # The pool has every passage of a rare term, so there the count is exact.
+        exact = (self._estimates <= each) & (pool.frequencies < each)
+        frequencies = np.where(exact, pool.frequencies, np.maximum(self._estimates, pool.frequencies))
+        total = max(self._census.total, len(pool.ids) + 1)
+        unencoded = by_words[3] if by_words[3] < WHOLE else max(by_words[3], self._census.unencoded)
+        return Found(pool, total, np.minimum(frequencies, total), unencoded)
+
+    @cached_property
+    def _signs(self) -> str:
+        vector = quantized(self._query.focus(rarity(self._estimates, self._census.total)))
+        return signs_of(*self._place, self._sql.encoder_tag, vector)
 
 
 def _array(items: Iterable[object]) -> str:

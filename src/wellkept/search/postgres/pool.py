@@ -65,8 +65,8 @@ def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
     return func.string_agg(value, literal_column("''::bytea"), type_=LargeBinary)
 
 
-def unpack(row: Sequence[Any], query: Query) -> Pool:
-    headers, terms, signed = (part or b"" for part in row[:3])
+def unpack(rows: Sequence[Any], query: Query) -> Pool:
+    headers, terms, signed = (b"".join([row[at] or b"" for row in rows]) for at in range(3))
     header = np.frombuffer(headers, _HEADER)
     size, lengths, encoded = len(header), header["term_bytes"].astype(np.int64) // 4, header["encoded"]
     width = (min(len(query.encoding.vector), SIGN_BITS) + 7) // 8 if query.encoding else 0

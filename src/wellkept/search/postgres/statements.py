@@ -19,15 +19,15 @@ from sqlalchemy import (
     bindparam,
     case,
     cast,
+    column,
     func,
     literal_column,
     not_,
     or_,
-    column,
-    values,
     select,
     true,
     union_all,
+    values,
 )
 from sqlalchemy.dialects.postgresql import BIT
 
@@ -61,9 +61,9 @@ _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
 
 def filled_spaces(view: View) -> Prepared:
     """It also has the rest of the transaction reuse its plans, as planning the others takes a third of their time."""
-    reuse_plans = func.set_config("plan_cache_mode", "force_generic_plan", True)
-    filled = (spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > 0)
-    return Prepared(select(*spaces.c["id", "last_passage", "generation"], reuse_plans).where(*filled))
+    reuse_plans = literal_column("set_config('plan_cache_mode', 'force_generic_plan', true)", Text)
+    filled = (spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > _ZERO)
+    return Prepared(select(*spaces.c["id", "last_passage", "generation", "seq"], reuse_plans).where(*filled))
 
 
 def everything(view: View, selection: Selection, space_ids: Sequence[str], encoder_tag: int) -> Prepared:
@@ -82,14 +82,14 @@ class LaneStatements:
     """For one lane of a large space. `selection` has only the kinds of that lane."""
 
     def __init__(self, view: View, selection: Selection, space_id: str, lane: int, encoder_tag: int) -> None:
-        self._view, self._selection, self._space_id, self._encoder_tag = view, selection, space_id, encoder_tag
+        self._view, self._selection, self._space_id, self.encoder_tag = view, selection, space_id, encoder_tag
         self._tag = literal_column(str(encoder_tag), Integer)
         self._in_space = and_(passages.c.org_id == view.org_id, passages.c.space_id == space_id)
         self._in_lane = and_(self._in_space, passages.c.lane == lane)
         self._passes = _passes(view, selection, [space_id])
         its_entry = and_(entries.c.org_id == passages.c.org_id, entries.c.id == passages.c.entry_id)
-        passes = select(self._passes).where(its_entry).correlate(passages).scalar_subquery()
-        passes = or_(*_surely_passes(view, selection, space_id, lane), passes)
+        looked_up = select(self._passes).where(its_entry).correlate(passages).scalar_subquery()
+        passes = or_(*_surely_passes(view, selection, space_id, lane), looked_up)
         # As one opaque condition, which the planner can only apply to the rows that an index has found.
         self._wanted = and_(self._in_lane, selection.of_passages(), passes).is_(True)
 
@@ -105,28 +105,37 @@ class LaneStatements:
     @cached_property
     def whole(self) -> Prepared:
         """Every visible passage, up to :most."""
-        return Prepared(packed(self._visible().limit(_MOST).subquery(), self._encoder_tag))
+        return Prepared(packed(self._visible().limit(_MOST).subquery(), self.encoder_tag))
 
     @cached_property
     def by_words(self) -> Prepared:
-        return Prepared(self._pool([self._by_words()]))
+        """For each of the :probes, which is a set of words, passages that hold them all, up to its one of :limits.
+
+        A fourth column says how many passages of the lane lack this encoder's vectors, up to :counted.
+        """
+        lists = bindparam("probes", type_=Text).cast(ARRAY(Text)), bindparam("limits", type_=Text).cast(ARRAY(Integer))
+        probes = func.unnest(*lists).table_valued("words", "most").render_derived()
+        holds = _WORDS.op("@>", is_comparison=True)(cast(probes.c.words, ARRAY(Integer)))
+        found = select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(probes.c.most).lateral()
+        rows = select(found).select_from(probes.join(found, true())).subquery()
+        return Prepared(packed(rows, self.encoder_tag).add_columns(self._unencoded().scalar_subquery()))
 
     @cached_property
-    def by_words_and_graph(self) -> Prepared:
-        """The last column says how many passages the graph gave. Too few means that its search gave up."""
+    def by_graph(self) -> Prepared:
+        """The :most nearest to :signs. A fourth column says how many the graph gave: too few, and it gave up."""
         encoded = (passages.c.encoder == self._tag).is_(True)
         with_distance = select(*_FOUND, _DISTANCE.label("distance"))
         found = with_distance.where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE).limit(_MOST).cte("graphed")
         # Few are as near as what the graph found, and only those are worth the access check.
         near = (select(func.max(found.c.distance)).scalar_subquery() >= _DISTANCE).is_(True)
-        ungraphed = with_distance.where(self._in_space, not_(_IN_GRAPH), encoded, near, self._wanted)
-        pool = self._pool([self._by_words(), _nearest(union_all(select(found), ungraphed).subquery())])
+        ungraphed = with_distance.where(self._in_space, not_(_IN_GRAPH), near, encoded, self._wanted)
+        pool = packed(_nearest(union_all(select(found), ungraphed).subquery()).subquery(), self.encoder_tag)
         return Prepared(pool.add_columns(select(func.count()).select_from(found).scalar_subquery()))
 
     @cached_property
-    def by_words_and_scan(self) -> Prepared:
+    def by_scan(self) -> Prepared:
         rows = self._visible(_DISTANCE.label("distance")).subquery()
-        return Prepared(self._pool([self._by_words(), _nearest(rows).where(rows.c.encoder == self._tag)]))
+        return Prepared(packed(_nearest(rows).where(rows.c.encoder == self._tag).subquery(), self.encoder_tag))
 
     def _visible(self, *extra: Any) -> Statement:
         """Starts from the entries, so that a narrow filter reads few passages."""
@@ -137,23 +146,14 @@ class LaneStatements:
         within = _entries_in(self._view, self._selection, [self._space_id])
         return select(found).select_from(entries.join(found, true())).where(*within, self._passes)
 
-    def _by_words(self) -> Statement:
-        """For each of the :probes, which is a set of words, passages that hold them all, up to its one of :limits."""
-        lists = bindparam("probes", type_=Text).cast(ARRAY(Text)), bindparam("limits", type_=Text).cast(ARRAY(Integer))
-        probes = func.unnest(*lists).table_valued("words", "most").render_derived()
-        holds = _WORDS.op("@>", is_comparison=True)(cast(probes.c.words, ARRAY(Integer)))
-        found = select(*_FOUND).where(holds, self._wanted).correlate(probes).limit(probes.c.most).lateral()
-        return select(found).select_from(probes.join(found, true()))
-
-    def _pool(self, sources: Sequence[Statement]) -> Statement:
-        """With a fourth column: how many passages of the lane lack this encoder's vectors, up to :counted."""
-        tag = self._encoder_tag
-        others = values(column("low", Integer), column("high", Integer), name="others", literal_binds=True)
-        others = others.data([(-(2**31), tag - 1), (tag + 1, 2**31 - 1)])
-        between = select(true()).where(self._in_lane, _ENCODER.between(*others.c), self._wanted).correlate(others).offset(_ZERO).lateral()
-        stale = select(true()).select_from(others.join(between, true()))
-        unencoded = select(func.count()).select_from(stale.limit(bindparam("counted")).subquery())
-        return packed(union_all(*sources).subquery(), self._encoder_tag).add_columns(unencoded.scalar_subquery())
+    def _unencoded(self) -> Select[int]:
+        # An index can find what is below and above this encoder's tag, but not what differs from it.
+        bounds = values(column("low", Integer), column("high", Integer), name="bounds", literal_binds=True)
+        others = bounds.data([(-1, self.encoder_tag - 1), (self.encoder_tag + 1, 2**31)])
+        theirs = select(true()).where(self._in_lane, _ENCODER.between(*others.c), self._wanted)
+        found = others.join(theirs.correlate(others).offset(_ZERO).lateral(), true())
+        counted = select(true()).select_from(found).limit(bindparam("counted"))
+        return select(func.count()).select_from(counted.subquery())
 
 
 def _surely_passes(view: View, selection: Selection, space_id: str, lane: int) -> list[Clause]:
