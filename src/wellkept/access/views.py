@@ -1,5 +1,7 @@
 """Gives each call a current view, at the cost of one small query."""
 
+from typing import NamedTuple
+
 from sqlalchemy import Connection, bindparam, select
 
 from wellkept.access.actor import Actor
@@ -7,7 +9,7 @@ from wellkept.access.directory import AnyRow, identify
 from wellkept.access.resolve import resolve
 from wellkept.access.view import View
 from wellkept.storage.database import Database
-from wellkept.storage.prepared import Prepared
+from wellkept.storage.prepared import Prepared, Request
 from wellkept.storage.schema.access import organizations
 from wellkept.storage.schema.runs import runs
 from wellkept.types.errors import Conflict, NotFound
@@ -27,16 +29,26 @@ def access_changed(conn: Connection, org_id: str) -> None:
     conn.execute(organizations.update().where(organizations.c.id == org_id).values(epoch=organizations.c.epoch + 1))
 
 
+class Guess(NamedTuple):
+    """An actor's last view, unchecked. What is read through it may be used only if `Views.current` returns it."""
+
+    view: View
+    epoch: Request
+    """Tells whether it still holds."""
+
+
 class Views:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._views = Recent(_KEPT)
 
-    def current(self, conn: Connection, actor: Actor, *, writing: bool = False) -> View:
+    def current(self, conn: Connection, actor: Actor, guess: Guess | None = None, *, writing: bool = False) -> View:
         """Raises FirstUse if a label is new; `introduce` the actor and ask again."""
         run = None if actor.run is None else _fenced_run(conn, actor, writing)
-        view = self.last(actor)
-        if view is None or [*_EPOCH.rows(conn, org=view.org_id)] != [(view.epoch,)]:
+        guess = guess or self.guess(actor)
+        if guess and [*guess.epoch.rows(conn)] == [(guess.view.epoch,)]:
+            view = guess.view
+        else:
             view = resolve(conn, actor, None if run is None else run.policy)
             self._views.put(actor, view)
         if run is not None and (run.person_id, run.agent_id, run.handle) != (
@@ -47,10 +59,9 @@ class Views:
             raise _no_run()
         return view
 
-    def last(self, actor: Actor) -> View | None:
-        """Unchecked, so nothing that is read through it may be used unless `current` gives the same."""
+    def guess(self, actor: Actor) -> Guess | None:
         view: View | None = self._views.get(actor)
-        return view
+        return None if view is None else Guess(view, Request(_EPOCH, org=view.org_id))
 
     def introduce(self, actor: Actor) -> None:
         with self._database.write(actor.org) as conn:

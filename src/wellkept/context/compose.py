@@ -17,6 +17,7 @@ from wellkept.entries.curation import claims
 from wellkept.entries.markdown import note_index
 from wellkept.entries.markdown.outline import Folder
 from wellkept.search.query import Query
+from wellkept.search.searcher import parse
 from wellkept.search.selection import Selection
 from wellkept.types.errors import Forbidden, NotFound
 from wellkept.types.records import Context
@@ -24,12 +25,13 @@ from wellkept.types.text import count_tokens
 
 _FEWEST_MEMORIES, _MOST_MEMORIES, _BUDGET_FOR_EACH = 10, 50, 400
 _RELATED_SKILLS = 3
-_SKILLS = Selection(frozenset({"skill"}))
+_MEMORIES, _SKILLS = Selection(), Selection(frozenset({"skill"}))
 
 
 def context(caller: Caller, task: str | None, budget: int) -> Context:
-    query = analysed(caller, task)
-    with caller.reading() as (conn, view):
+    query = parse(task) if task and task.strip() else None
+    reading = caller.searching(query, lambda _: _MEMORIES, _most_memories(budget)) if query else caller.reading()
+    with reading as (conn, view):
         view.limits.check("query", len(task or ""))
         block, degraded = choose(conn, caller.core, view, query, budget)
     text, chosen = render(block.sections, block.omitted, budget), block.items()
@@ -60,7 +62,7 @@ def choose(
 ) -> tuple[Block, str | None]:
     """The block, and why its search was degraded if it was. In a `frozen` one, every line stands for one revision."""
     standing = gather.standing(conn, core, view)
-    limit = min(max(_FEWEST_MEMORIES, budget // _BUDGET_FOR_EACH), _MOST_MEMORIES)
+    limit = _most_memories(budget)
     offered = {"profile": len(standing.profile), "skills": len(standing.skills), "summaries": len(standing.summaries)}
     offered |= {"notes": standing.notes.count if standing.notes else 0, "memories": limit}
     block = Block(budget, standing.instructions, offered)
@@ -76,10 +78,14 @@ def choose(
         _related_skills(conn, core, view, query, standing, block)
     if not view.memory_on:
         return block, None
-    hits = core.searcher.relevant(conn, view, query, Selection(), limit)
+    hits = core.searcher.relevant(conn, view, query, _MEMORIES, limit)
     flagged = claims.flagged_among(conn, view, [hit.id for hit in hits if hit.kind == "claim"])
     block.fit("memories", [items.memory(hit, flagged=hit.id in flagged) for hit in hits])
     return block, hits.degraded
+
+
+def _most_memories(budget: int) -> int:
+    return min(max(_FEWEST_MEMORIES, budget // _BUDGET_FOR_EACH), _MOST_MEMORIES)
 
 
 def _index(view: View, standing: Standing, notes: Folder, block: Block) -> int:

@@ -11,7 +11,7 @@ from wellkept.access.actor import Actor
 from wellkept.access.auth import vouching
 from wellkept.access.directory import FirstUse
 from wellkept.access.view import View
-from wellkept.access.views import Views
+from wellkept.access.views import Guess, Views
 from wellkept.search.query import Query
 from wellkept.search.searcher import Searcher
 from wellkept.search.selection import Selection
@@ -63,8 +63,8 @@ class Caller:
         self, query: Query, narrow: Callable[[View], Selection], limit: int
     ) -> AbstractContextManager[tuple[Connection, View]]:
         """Like `reading`, for a search with these arguments. It has the query encoded before the read begins."""
-        core = self.core
-        return self._transaction(lambda: core.searcher.reading(query, core.views.last(self.actor), narrow, limit))
+        guess = self.core.views.guess(self.actor)
+        return self._transaction(partial(self.core.searcher.reading, query, guess, narrow, limit), guess)
 
     @contextmanager
     def writing(self, *, exclusive: bool = True) -> Iterator[tuple[Connection, View]]:
@@ -82,13 +82,17 @@ class Caller:
 
     @contextmanager
     def _transaction(
-        self, begin: Callable[[], AbstractContextManager[Connection]], *, write: bool = False
+        self,
+        begin: Callable[[], AbstractContextManager[Connection]],
+        guess: Guess | None = None,
+        *,
+        write: bool = False,
     ) -> Iterator[tuple[Connection, View]]:
         views = self.core.views
         while True:
             with begin() as conn:
                 try:
-                    view = views.current(conn, self.actor, writing=write)
+                    view = views.current(conn, self.actor, guess, writing=write)
                 except FirstUse:
                     pass
                 else:

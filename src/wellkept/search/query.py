@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
+from wellkept.access.views import Guess
 from wellkept.search import dates
 from wellkept.search.encoder import Encoding
 from wellkept.search.selection import Selection
@@ -134,12 +135,9 @@ class SeedSource(Protocol):
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds: ...
 
     def head_start(
-        self, view: View, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
+        self, guess: Guess, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
     ) -> AbstractContextManager[Connection] | None:
-        """A read in which `seeds` has less left to do, as some was done during `encode`. None if it can't help.
-
-        The view may be out of date. It is only a guess at the one that `seeds` will get.
-        """
+        """A read in which `seeds` has less left to do, as some was done during `encode`. None if it can't help."""
 
     def clear(self) -> None:
         """Drop whatever is held in memory."""

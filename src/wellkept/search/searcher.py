@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
+from wellkept.access.views import Guess
 from wellkept.search import floors
 from wellkept.search.candidates import Candidates, read_candidates, with_neighbours
 from wellkept.search.encoder import Encoder, Encoding
@@ -51,12 +52,12 @@ class Searcher:
         return query
 
     def reading(
-        self, query: Query, view: View | None, narrow: Callable[[View], Selection], limit: int
+        self, query: Query, guess: Guess | None, narrow: Callable[[View], Selection], limit: int
     ) -> AbstractContextManager[Connection]:
-        """Encodes a parsed query, and then opens a read to search in. `view` is the actor's last, if it has one."""
+        """Encodes a parsed query, and then opens a read to search in."""
         encode, count = partial(self._encode, query), _seed_count(limit)
         # A head start holds a connection meanwhile, which a model that is remote or still loading must not do.
-        if view and self.encoder.at_hand and (begun := self.source.head_start(view, narrow, query, count, encode)):
+        if guess and self.encoder.at_hand and (begun := self.source.head_start(guess, narrow, query, count, encode)):
             return begun
         encode()
         return self._database.read()

@@ -54,13 +54,11 @@ class Prelude(Protocol):
     def send_early(self, conn: Connection) -> None:
         """In a transaction of their own, which the database finishes by itself during `work`."""
 
-    def work(self) -> None: ...
+    def work(self) -> None:
+        """After a lost connection it is called again, and then does only what is left."""
 
     def send_first(self, conn: Connection) -> None:
         """At the start of the read."""
-
-    def start_over(self) -> None:
-        """The connection was lost. Forget what was sent, and finish `work` if it is not done."""
 
 
 class PostgresDatabase(Database):
@@ -102,7 +100,7 @@ class PostgresDatabase(Database):
                 failure = translated(conn, error, "a search's first statements")
                 if not conn.invalidated:
                     raise failure from error
-                prelude.start_over()
+                prelude.work()
                 self._begin(conn, _READ)
             else:
                 conn.begin()

@@ -97,13 +97,16 @@ class Request:
         self._statement, self._values = statement, values
         self._cursor: Any = None
 
-    def send(self, conn: Connection) -> bool:
+    def send(self, conn: Connection) -> None:
         self._cursor = self._statement.send(conn, self._values)
-        return self._cursor is not None
 
     def rows(self, conn: Connection) -> Sequence[Any]:
         cursor, self._cursor = self._cursor, None
-        return self._statement.rows(conn, **self._values) if cursor is None else cursor.fetchall()
+        # What was sent on a connection that has since been lost must run again.
+        if cursor is None or cursor.connection is not conn.connection.dbapi_connection:
+            return self._statement.rows(conn, **self._values)
+        rows: Sequence[Any] = cursor.fetchall()
+        return rows
 
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:

@@ -30,13 +30,13 @@ class Search:
 
 
 class HeadStart:
-    """A `Prelude`."""
+    """The `Prelude` to a search."""
 
     def __init__(
-        self, search: Search, filled: Prepared, fetches: dict[Hashable, Fetch], encode: Callable[[], None]
+        self, search: Search, epoch: Request, filled: Prepared, fetches: dict[Hashable, Fetch], work: Callable[[], None]
     ) -> None:
-        self.search, self.work = search, encode
-        self._filled, self._fetches = filled, fetches
+        self.search, self.work = search, work
+        self._epoch, self._fetches = epoch, fetches
         self._before, self._after = Request(filled), Request(filled)
 
     def send_early(self, conn: Connection) -> None:
@@ -46,14 +46,11 @@ class HeadStart:
                 fetch.by_words.send(conn)
 
     def send_first(self, conn: Connection) -> None:
+        self._epoch.send(conn)
         self._after.send(conn)
         for fetch in self._fetches.values():
             if fetch.by_meaning:
                 fetch.by_meaning.send(conn)
-
-    def start_over(self) -> None:
-        self._fetches, self._before, self._after = {}, Request(self._filled), Request(self._filled)
-        self.work()
 
     def outcome(self, conn: Connection) -> tuple[Sequence[Any], dict[Hashable, Fetch]]:
         """The filled spaces as the search's transaction sees them, and the fetches that still hold."""

@@ -10,6 +10,7 @@ from operator import add
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
+from wellkept.access.views import Guess
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres import statements
 from wellkept.search.postgres.fetch import Fetch, FilledSpace, WholeFetch
@@ -49,16 +50,19 @@ class PostgresSeeds:
         return Seeds(places, sum(each.unencoded for each in found), total, frequencies.tolist())
 
     def head_start(
-        self, view: View, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
+        self, guess: Guess, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
     ) -> AbstractContextManager[Connection] | None:
+        view = guess.view
         if not (filled := _last_filled(view).copy()) or not _filled(view).is_compiled:
             return None
         try:
             search = Search(view, narrow(view), query, count)
         except Error:  # With the current view, it may not be one.
             return None
+        if search.selection.as_of:  # The query's dates are then read another way.
+            return None
         fetches = {key: fetch() for key, fetch in self._parts(search, filled)}
-        return self._reading(HeadStart(search, _filled(view), fetches, encode))
+        return self._reading(HeadStart(search, guess.epoch, _filled(view), fetches, encode))
 
     def clear(self) -> None:
         self._censuses.clear()
