@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import wellkept
+from tests.storage.invented import Hashing
 from tests.support.databases import missing
+from wellkept.search import onnx_model
+from wellkept.search.postgres import lane, seeds
 
 _SCRIPT = Path(__file__).parents[2] / ".ci" / "postgres"
 
@@ -47,3 +51,22 @@ def cluster():
     yield started
     started.crash()
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def open_store(new_location, monkeypatch):
+    """With the invented encoder, and a lower threshold, so that a few hundred facts are too many to fetch whole."""
+    monkeypatch.setattr(onnx_model, "OnnxModel", Hashing)
+    for module in (lane, seeds):
+        monkeypatch.setattr(module, "WHOLE", 100)
+    stores = []
+
+    def open_(encoder="384", location=None):
+        location = location or new_location("postgres")
+        stores.append(wellkept.open(location, worker=False, encoder=encoder))
+        stores[-1].core.searcher.encoder.ready(patient=True)
+        return stores[-1]
+
+    yield open_
+    for store in stores:
+        store.close()

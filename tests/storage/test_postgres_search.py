@@ -1,63 +1,10 @@
-"""Search in spaces that are too large to fetch whole. The threshold is lowered, so that a few hundred facts are."""
+"""Search in spaces that are too large to fetch whole."""
 
-import random
-import zlib
 
-import numpy as np
 import pytest
 
-import wellkept
-from wellkept.search import onnx_model
-from wellkept.search.encoder import Encoding
-from wellkept.search.postgres import lane, seeds
-
-WORDS = [f"w{number}x" for number in range(400)]
-
-
-class Hashing:
-    """An encoder of any size, for which "WORDish" means the same as "WORD" although no keyword matches."""
-
-    def __init__(self, name, files):
-        self._size = int(name)
-
-    def encode(self, texts, query):
-        return [Encoding(self._vector(text)) for text in texts]
-
-    def _vector(self, text):
-        roots = [zlib.crc32(word.removesuffix("ish").encode()) for word in text.lower().split()]
-        total = sum(np.random.default_rng(root).normal(size=self._size) for root in roots)
-        return (total * 127 / abs(total).max()).astype(np.int8).tobytes()
-
-
-@pytest.fixture
-def open_store(new_location, monkeypatch):
-    monkeypatch.setattr(onnx_model, "OnnxModel", Hashing)
-    for module in (lane, seeds):
-        monkeypatch.setattr(module, "WHOLE", 100)
-    stores = []
-
-    def open_(encoder="384", location=None):
-        location = location or new_location("postgres")
-        stores.append(wellkept.open(location, worker=False, encoder=encoder))
-        stores[-1].core.searcher.encoder.ready(patient=True)
-        return stores[-1]
-
-    yield open_
-    for store in stores:
-        store.close()
-
-
-def facts(count, seed=0):
-    chance = random.Random(seed)
-    return [" ".join(chance.sample(WORDS, 6)) for _ in range(count)]
-
-
-def by_meaning(text):
-    return " ".join(f"{word}ish" for word in text.split())
-
-
-def scored(hits):
-    return [(hit.text, round(hit.score, 4)) for hit in hits]
+from tests.storage.invented import by_meaning, facts, scored
+from wellkept.search.postgres import statements
 
 
 @pytest.mark.parametrize("size", ["100", "384", "1024"])
@@ -150,3 +97,25 @@ def test_another_encoder_s_vectors_are_not_used_and_the_search_says_so(open_stor
 
     assert (before[0].text, before.degraded.split()[0]) == (texts[-1], "300")
     assert (after[0].text, after.degraded) == (texts[-1], None)
+
+
+@pytest.mark.parametrize("most_in_doubt", [1_000, 50])
+@pytest.mark.parametrize("how", ["archived", "expired", "hidden", "another kind"])
+def test_close_matches_that_are_not_wanted_leave_room_for_a_weak_one(open_store, monkeypatch, how, most_in_doubt):
+    monkeypatch.setattr(statements, "_MOST_IN_DOUBT", most_in_doubt)
+    store = open_store()
+    shared, ana = store.memory(scope="workspace"), store.memory(user="ana")
+    shared.save_many(facts(150))
+    close = [f"zorblat vexmoor n{number}" for number in range(120)]
+    if how == "another kind":
+        shared.notes.write_many({f"{number}.md": text for number, text in enumerate(close)})
+    elif how == "expired":
+        shared.save_many([{"text": text, "expires": "2000-01-01"} for text in close])
+    else:
+        for receipt in shared.save_many(close):
+            shared.archive(receipt.id) if how == "archived" else ana.forget(receipt.id)
+    weak = shared.save("zorblat far off and away")
+
+    hits = ana.search("zorblat vexmoor", kinds=["fact"] if how == "another kind" else None)
+
+    assert [hit.id for hit in hits if "zorblat" in hit.text] == [weak.id]

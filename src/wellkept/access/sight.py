@@ -45,8 +45,8 @@ def sees_within(view: View, space_id: str, *, archived: bool = False) -> Clause:
 
 def wholly_open(view: View, space_id: str) -> frozenset[Kind]:
     """The kinds of which the actor sees every entry in this space, except perhaps those that are `in_doubt`."""
-    whole = (each for each in view.openings if each.space_id == space_id and each.folders is None and not each.reach)
-    return frozenset(kind for opening in whole for kind in opening.kinds)
+    here = (each for each in view.openings if each.space_id == space_id)
+    return frozenset(kind for each in here if each.folders is None and each.reach is None for kind in each.kinds)
 
 
 def in_doubt(view: View, space_id: str, kinds: frozenset[Kind]) -> list[Select[str]]:

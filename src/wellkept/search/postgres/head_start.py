@@ -1,7 +1,7 @@
 """Lets the database look for a query's words while this process encodes it.
 
-No transaction may wait for a model, so that happens in a brief one before the search's own, on a guess at the view and
-the spaces. Its rows are used only if the search's transaction finds that nothing has changed since.
+No transaction stays open across a model's work, so the words get a brief one that the database ends by itself. It runs
+on a guess at the view and the spaces. Its rows are used only if the search's own transaction finds both unchanged.
 """
 
 from collections.abc import Callable, Hashable, Sequence

@@ -72,8 +72,8 @@ class Lane:
         openings = tuple(opening for opening in view.openings if opening.space_id == space_id)
         self._key = (self._place, openings, replace(selection, space_id=None))
 
-    def census_for(self, space: FilledSpace) -> "_Census | None":
-        """Unless it has to be taken."""
+    def census_for(self, space: FilledSpace) -> _Census | None:
+        """None if it has to be taken, or taken again."""
         census: _Census | None = self._censuses.get((self._key, space.generation))
         return None if census is None or census.is_stale(space.last_passage) else census
 
@@ -119,8 +119,9 @@ class _Probing(Fetch):
         return Request(self._sql.by_graph, signs=self._signs, most=self._count) if self._query.trust else None
 
     def finish(self, conn: Connection) -> Found:
-        (by_words,), nearest = self.by_words.rows(conn), self.by_meaning.rows(conn) if self.by_meaning else []
-        if nearest and nearest[0][3] < self._count:
+        (by_words,) = self.by_words.rows(conn)
+        nearest = self.by_meaning.rows(conn) if self.by_meaning else []
+        if nearest and nearest[0][3] < self._count:  # The graph's search gave up.
             nearest = self._sql.by_scan.rows(conn, signs=self._signs, most=self._count)
         pool, each = unpack([by_words, *nearest], self._query).distinct(), _RARE * self._count
         # The pool has every passage of a rare term, so there the count is exact.

@@ -42,7 +42,7 @@ class PostgresSeeds:
         else:
             rows, begun = _filled(view).rows(conn), {}
         filled = _last_filled(view)[:] = [FilledSpace(*row[:4]) for row in rows]
-        every = ((begun.get(key) or fetch()).finish(conn) for key, fetch in self._parts(search, filled))
+        every = ((begun.get(key) or make()).finish(conn) for key, make in self._parts(search, filled))
         if not (found := [each for each in every if len(each.pool.ids)]):
             return Seeds([])
         total, frequencies = sum(each.total for each in found), reduce(add, [each.frequencies for each in found])
@@ -61,7 +61,7 @@ class PostgresSeeds:
             return None
         if search.selection.as_of:  # The query's dates are then read another way.
             return None
-        fetches = {key: fetch() for key, fetch in self._parts(search, filled)}
+        fetches = {key: fetch for key, make in self._parts(search, filled) if (fetch := make()).by_words}
         return self._reading(HeadStart(search, guess.epoch, _filled(view), fetches, encode))
 
     def clear(self) -> None:
