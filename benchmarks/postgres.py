@@ -31,7 +31,7 @@ from wellkept.storage.schema.passages import passages
 
 _SIZES = (1_000, 100_000)
 _TRACKS = ("conversations", "facts", "documents")
-_WARM_UP, _TIMED, _TURN = 50, 400, 50
+_WARM_UP, _TIMED, _TURN = 50, 1_200, 50
 _PAGE = Path(__file__).parents[1] / "docs" / "scaling.md"
 _PEERS_PYTHON = os.environ.get("WELLKEPT_BENCH_PEERS", CACHE / "peers" / "bin" / "python")
 
