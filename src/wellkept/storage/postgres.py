@@ -42,9 +42,15 @@ def _begin(mode: str, settings: dict[str, str]) -> str:
     return "; ".join([f"BEGIN {mode}", *(f"SET LOCAL {name} = '{value}'" for name, value in settings.items())])
 
 
+def _set(name: str, value: str) -> str:
+    return f"set_config('{name}', '{value}', true)"
+
+
+REUSE_PLANS = _set("plan_cache_mode", "force_generic_plan")
+"""For the rest of a transaction. Planning a search's statements would take a third of their time."""
 _READING = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _READ = _begin(_READING, _SETTINGS)
-_SET_FOR_SEARCH = "SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _SETTINGS.items())
+_SET_FOR_SEARCH = "SELECT " + ", ".join([*(_set(*each) for each in _SETTINGS.items()), REUSE_PLANS])
 _WRITE = _begin("ISOLATION LEVEL READ COMMITTED", _WRITE_SETTINGS)
 
 
@@ -92,6 +98,8 @@ class PostgresDatabase(Database):
                     send_directly(conn, _SET_FOR_SEARCH)
                     prelude.send_early(conn)
                     send_directly(conn, "COMMIT")
+                    driver.pgconn.send_flush_request()  # Or the answers would come only with those of the read.
+                    driver.pgconn.flush()
                     prelude.work()
                     send_directly(conn, f"BEGIN {_READING}")
                     send_directly(conn, _SET_FOR_SEARCH)

@@ -97,6 +97,10 @@ class Request:
         self._statement, self._values = statement, values
         self._cursor: Any = None
 
+    @property
+    def can_be_sent(self) -> bool:
+        return self._statement.is_compiled
+
     def send(self, conn: Connection) -> None:
         self._cursor = self._statement.send(conn, self._values)
 

@@ -4,14 +4,15 @@ No transaction stays open across a model's work, so the words get a brief one th
 on a guess at the view and the spaces. Its rows are used only if the search's own transaction finds both unchanged.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.search.postgres.fetch import Fetch
+from wellkept.search.postgres.fetch import FilledSpace, Gathering
+from wellkept.search.postgres.lane import WHOLE
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
 from wellkept.storage.prepared import Prepared, Request
@@ -30,29 +31,44 @@ class Search:
 
 
 class HeadStart:
-    """The `Prelude` to a search."""
+    """The `Prelude` to a search. Its gathering was planned for the `expected` spaces."""
 
     def __init__(
-        self, search: Search, epoch: Request, filled: Prepared, fetches: dict[Hashable, Fetch], work: Callable[[], None]
+        self,
+        search: Search,
+        gathering: Gathering,
+        expected: Sequence[FilledSpace],
+        epoch: Request,
+        filled: Prepared,
+        work: Callable[[], None],
     ) -> None:
         self.search, self.work = search, work
-        self._epoch, self._fetches = epoch, fetches
+        self._gathering, self._expected, self._epoch = gathering, expected, epoch
         self._before, self._after = Request(filled), Request(filled)
+        self._seen_before: Sequence[Any] | None = None
 
     def send_early(self, conn: Connection) -> None:
         self._before.send(conn)
-        for fetch in self._fetches.values():
-            if fetch.by_words:
-                fetch.by_words.send(conn)
+        for fetch in self._gathering.fetches:
+            fetch.by_words.send(conn)
 
     def send_first(self, conn: Connection) -> None:
-        self._epoch.send(conn)
-        self._after.send(conn)
-        for fetch in self._fetches.values():
+        for fetch in self._gathering.fetches:
             if fetch.by_meaning:
                 fetch.by_meaning.send(conn)
+        self._epoch.send(conn)
+        self._after.send(conn)
+        self._seen_before = self._before.rows(conn)
+        self._gathering.score_words(conn)  # While the database searches the graph.
 
-    def outcome(self, conn: Connection) -> tuple[Sequence[Any], dict[Hashable, Fetch]]:
-        """The filled spaces as the search's transaction sees them, and the fetches that still hold."""
+    def outcome(self, conn: Connection) -> tuple[list[FilledSpace], Gathering | None]:
+        """The spaces as the search's transaction sees them, and the gathering if it holds for them."""
         rows = self._after.rows(conn)
-        return rows, self._fetches if rows == self._before.rows(conn) else {}
+        filled = [FilledSpace(*row[:4]) for row in rows]
+        holds = rows == self._seen_before and _plan_for(filled) == _plan_for(self._expected)
+        return filled, self._gathering if holds else None
+
+
+def _plan_for(filled: Sequence[FilledSpace]) -> set[tuple[object, ...]]:
+    """What decides how spaces are searched. A space that has doubled is counted again."""
+    return {(each.id, each.generation, each.last_passage > WHOLE and each.last_passage.bit_length()) for each in filled}

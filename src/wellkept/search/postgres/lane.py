@@ -1,9 +1,9 @@
 """Finds the likely passages in one lane of a large space, through the indexes."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search.encoder import quantized
-from wellkept.search.postgres.fetch import Fetch, FilledSpace, Found
-from wellkept.search.postgres.pool import unpack
+from wellkept.search.postgres.fetch import Fetch, FilledSpace, Found, WholeFetch
+from wellkept.search.postgres.pool import Pool, unpack
 from wellkept.search.postgres.statements import SAMPLED, LaneStatements
 from wellkept.search.query import Query, rarity
 from wellkept.search.selection import Selection
@@ -32,7 +32,7 @@ _RARE = 2
 """A term is rare if its passages are at most this many times the seeds."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Census:
     """Counts that are slow to take and slow to change. They weigh terms, and never decide what is visible."""
 
@@ -72,36 +72,24 @@ class Lane:
         openings = tuple(opening for opening in view.openings if opening.space_id == space_id)
         self._key = (self._place, openings, replace(selection, space_id=None))
 
-    def census_for(self, space: FilledSpace) -> _Census | None:
-        """None if it has to be taken, or taken again."""
-        census: _Census | None = self._censuses.get((self._key, space.generation))
-        return None if census is None or census.is_stale(space.last_passage) else census
-
-    def fetch(self, space: FilledSpace, query: Query, count: int) -> Fetch:
-        if census := self.census_for(space):
-            return _Probing(self._sql, self._place, census, query, count)
-        return _Counting(partial(self._count_and_find, space, query, count))
-
-    def _count_and_find(self, space: FilledSpace, query: Query, count: int, conn: Connection) -> Found:
+    def fetch(self, conn: Connection, space: FilledSpace, query: Query, count: int) -> Fetch:
+        if fetch := self.fetch_if_counted(space, query, count):
+            return fetch
         key = (self._key, space.generation)
         if self._censuses.get(key) is None:
-            pool = unpack(self._sql.whole.rows(conn, most=WHOLE + 1), query)
-            if len(pool.ids) <= WHOLE:
-                return Found.whole(pool)
+            few = WholeFetch(Request(self._sql.whole, most=WHOLE + 1), query)
+            if few.found(conn).total <= WHOLE:
+                return few
         total, unencoded, sample = self._sql.census.rows(conn)[0]
         census = _Census.of(total, unencoded, sample, space.last_passage)
         self._censuses.put(key, census if total > WHOLE else None)
-        return _Probing(self._sql, self._place, census, query, count).finish(conn)
+        return _Probing(self._sql, self._place, census, query, count)
 
-
-@dataclass
-class _Counting(Fetch):
-    """There is nothing to send ahead until the lane has been counted."""
-
-    find: Callable[[Connection], Found]
-
-    def finish(self, conn: Connection) -> Found:
-        return self.find(conn)
+    def fetch_if_counted(self, space: FilledSpace, query: Query, count: int) -> Fetch | None:
+        census: _Census | None = self._censuses.get((self._key, space.generation))
+        if census is None or census.is_stale(space.last_passage):
+            return None
+        return _Probing(self._sql, self._place, census, query, count)
 
 
 class _Probing(Fetch):
@@ -110,26 +98,29 @@ class _Probing(Fetch):
         self._estimates = census.estimates(query.terms)
         sets = _probes(salted_words(*place, query.terms), self._estimates.tolist(), census.total, count)
         probes, limits = _array(f'"{_array(words)}"' for words, _ in sets), _array(most for _, most in sets)
-        self.by_words: Request = Request(
-            sql.by_words, probes=probes, limits=limits, counted=0 if query.degraded else WHOLE
-        )
+        self.by_words = Request(sql.by_words, probes=probes, limits=limits, counted=0 if query.degraded else WHOLE)
 
     @cached_property
     def by_meaning(self) -> Request | None:
         return Request(self._sql.by_graph, signs=self._signs, most=self._count) if self._query.trust else None
 
-    def finish(self, conn: Connection) -> Found:
+    def found(self, conn: Connection) -> Found:
         (by_words,) = self.by_words.rows(conn)
-        nearest = self.by_meaning.rows(conn) if self.by_meaning else []
-        if nearest and nearest[0][3] < self._count:  # The graph's search gave up.
-            nearest = self._sql.by_scan.rows(conn, signs=self._signs, most=self._count)
-        pool, each = unpack([by_words, *nearest], self._query).distinct(), _RARE * self._count
+        pool, each = unpack(by_words, self._query).distinct(), _RARE * self._count
         # The pool has every passage of a rare term, so there the count is exact.
         exact = (self._estimates <= each) & (pool.frequencies < each)
         frequencies = np.where(exact, pool.frequencies, np.maximum(self._estimates, pool.frequencies))
         total = max(self._census.total, len(pool.ids) + 1)
         unencoded = by_words[3] if by_words[3] < WHOLE else max(by_words[3], self._census.unencoded)
         return Found(pool, total, np.minimum(frequencies, total), unencoded)
+
+    def nearest(self, conn: Connection) -> Pool | None:
+        if self.by_meaning is None:
+            return None
+        (row,) = self.by_meaning.rows(conn)
+        if row[3] < self._count:  # The graph's search gave up.
+            (row,) = self._sql.by_scan.rows(conn, signs=self._signs, most=self._count)
+        return unpack(row, self._query)
 
     @cached_property
     def _signs(self) -> str:

@@ -1,4 +1,4 @@
-"""Passages fetched in bulk for the first stage, and how they are scored."""
+"""Passages fetched in bulk for the first stage."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,9 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, FromClause, LargeBinary, Select, case, func, literal_column, select
 
 from wellkept.search.candidates import occurrences
-from wellkept.search.encoder import cosines_by_signs
-from wellkept.search.query import K1, SUBJECT_WORTH, VECTOR_WORTH, B, Query, rarity
+from wellkept.search.query import Query
 from wellkept.storage.postgres_setup import SIGN_BITS
 
-# Typical of a whole space, for when the pool holds only its best passages.
-_USUAL_COSINE_SPREAD, _USUAL_SATURATION = 0.1, 0.45
 _HEADER = np.dtype([("id", ">i8"), ("place", ">i8"), ("term_bytes", ">i4"), ("encoded", "?")])
 
 
@@ -65,8 +62,8 @@ def joined(value: ColumnElement[Any]) -> ColumnElement[bytes]:
     return func.string_agg(value, literal_column("''::bytea"), type_=LargeBinary)
 
 
-def unpack(rows: Sequence[Any], query: Query) -> Pool:
-    headers, terms, signed = (b"".join([row[at] or b"" for row in rows]) for at in range(3))
+def unpack(row: Sequence[Any], query: Query) -> Pool:
+    headers, terms, signed = (part or b"" for part in row[:3])
     header = np.frombuffer(headers, _HEADER)
     size, lengths, encoded = len(header), header["term_bytes"].astype(np.int64) // 4, header["encoded"]
     width = (min(len(query.encoding.vector), SIGN_BITS) + 7) // 8 if query.encoding else 0
@@ -78,25 +75,3 @@ def unpack(rows: Sequence[Any], query: Query) -> Pool:
     first_words = held.take(ends - lengths, mode="clip") if len(held) else np.zeros(size, np.uint32)
     ids, places = header["id"].astype(np.int64), header["place"].astype(np.int64)
     return Pool(ids, places, lengths, first_words, encoded, signs, counts)
-
-
-def best_places(pool: Pool, query: Query, total: int, frequencies: NDArray[np.int64], count: int) -> list[int]:
-    """BM25 plus cosine, each standardized over the `total` passages that the pool stands for."""
-    rare, whole = rarity(frequencies, total), total <= len(pool.ids)
-    norms = K1 * (1 - B + B * pool.lengths / max(pool.lengths.mean(), 1))
-    keywords = pool.counts / (pool.counts + norms[:, None]) @ rare
-    share = frequencies / total
-    spread = keywords.std() if whole else _USUAL_SATURATION * np.sqrt(rare**2 @ (share * (1 - share)))
-    scores, usable = keywords / (spread if spread > 1e-6 else 1), keywords > 0
-    scores += SUBJECT_WORTH * (pool.first_words == np.array(query.subjects, np.uint32)[:, None]).any(axis=0)
-    if query.trust and pool.encoded.any():
-        # The database sets a bit where a dimension is negative, which turns each estimate round.
-        cosines = -cosines_by_signs(pool.signs, query.focus(rare)[:SIGN_BITS])
-        spread = cosines[pool.encoded].std() if whole else _USUAL_COSINE_SPREAD
-        scores += VECTOR_WORTH * query.trust / (spread if spread > 1e-6 else 1) * cosines * pool.encoded
-        usable |= pool.encoded
-    if len(rows := usable.nonzero()[0]) > count:
-        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
-    order = np.lexsort((pool.ids[rows], scores[rows]))[::-1]  # Of equals, the later passage wins.
-    places: list[int] = pool.places[rows[order[:count]]].tolist()
-    return places

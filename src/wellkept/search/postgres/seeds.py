@@ -1,11 +1,10 @@
 """Small spaces are fetched whole, so their best matches are exact. Large ones are searched through indexes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -13,15 +12,14 @@ from wellkept.access.view import View
 from wellkept.access.views import Guess
 from wellkept.search.passages import lane_of
 from wellkept.search.postgres import statements
-from wellkept.search.postgres.fetch import Fetch, FilledSpace, WholeFetch
+from wellkept.search.postgres.fetch import Fetch, FilledSpace, Gathering, WholeFetch
 from wellkept.search.postgres.head_start import HeadStart, Search
 from wellkept.search.postgres.lane import WHOLE, Lane
-from wellkept.search.postgres.pool import Pool, best_places
 from wellkept.search.query import Query, Seeds
 from wellkept.search.selection import Selection
 from wellkept.storage.database import chunks
 from wellkept.storage.postgres import PostgresDatabase
-from wellkept.storage.prepared import Prepared
+from wellkept.storage.prepared import Prepared, Request
 from wellkept.types.errors import Error
 from wellkept.types.recent import Recent
 from wellkept.types.vocabulary import Kind
@@ -38,31 +36,36 @@ class PostgresSeeds:
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds:
         search, ahead = Search(view, selection, query, count), self._head_starts.get(conn)
         if ahead is not None and ahead.search.is_same(search):
-            rows, begun = self._head_starts.pop(conn).outcome(conn)
+            filled, gathering = self._head_starts.pop(conn).outcome(conn)
         else:
-            rows, begun = _filled(view).rows(conn), {}
-        filled = _last_filled(view)[:] = [FilledSpace(*row[:4]) for row in rows]
-        every = ((begun.get(key) or make()).finish(conn) for key, make in self._parts(search, filled))
-        if not (found := [each for each in every if len(each.pool.ids)]):
-            return Seeds([])
-        total, frequencies = sum(each.total for each in found), reduce(add, [each.frequencies for each in found])
-        places = best_places(Pool.joined([each.pool for each in found]), query, total, frequencies, count)
-        return Seeds(places, sum(each.unencoded for each in found), total, frequencies.tolist())
+            filled, gathering = [FilledSpace(*row[:4]) for row in _filled(view).rows(conn)], None
+        _last_filled(view)[:] = filled
+        if gathering is None:
+            small, lanes = self._plan(search, filled)
+            gathering = Gathering(
+                small + [lane.fetch(conn, space, query, count) for lane, space in lanes], query, count
+            )
+        return gathering.seeds(conn)
 
     def head_start(
         self, guess: Guess, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
     ) -> AbstractContextManager[Connection] | None:
         view = guess.view
-        if not (filled := _last_filled(view).copy()) or not _filled(view).is_compiled:
+        if not _filled(view).is_compiled:
             return None
         try:
             search = Search(view, narrow(view), query, count)
         except Error:  # With the current view, it may not be one.
             return None
-        if search.selection.as_of:  # The query's dates are then read another way.
+        expected = _last_filled(view).copy()
+        small, lanes = self._plan(search, expected)
+        large = [fetch for lane, space in lanes if (fetch := lane.fetch_if_counted(space, query, count))]
+        fetches = small + large
+        ready = fetches and len(large) == len(lanes) and all(fetch.by_words.can_be_sent for fetch in fetches)
+        if not ready or search.selection.as_of:  # With `as_of`, the query's dates are read another way.
             return None
-        fetches = {key: fetch for key, make in self._parts(search, filled) if (fetch := make()).by_words}
-        return self._reading(HeadStart(search, guess.epoch, _filled(view), fetches, encode))
+        ahead = HeadStart(search, Gathering(fetches, query, count), expected, guess.epoch, _filled(view), encode)
+        return self._reading(ahead)
 
     def clear(self) -> None:
         self._censuses.clear()
@@ -76,20 +79,21 @@ class PostgresSeeds:
             finally:
                 self._head_starts.pop(conn, None)
 
-    def _parts(self, search: Search, filled: list[FilledSpace]) -> Iterator[tuple[Hashable, Callable[[], Fetch]]]:
-        """What makes each fetch, with a key that is equal only for one that would ask the same."""
+    def _plan(self, search: Search, filled: list[FilledSpace]) -> tuple[list[Fetch], list[tuple[Lane, FilledSpace]]]:
+        """The fetches for small spaces, and the lanes of large ones."""
         view, selection = search.view, search.selection
-        lanes = view.cached(("lanes", selection), partial(_lanes, view, selection))
-        searched = [space for space in filled if space.id in lanes]
+        kinds_by_lane = view.cached(("lanes", selection), partial(_lanes, view, selection))
+        searched = [space for space in filled if space.id in kinds_by_lane]
+        small: list[Fetch] = []
         for some in chunks(sorted(space.id for space in searched if space.last_passage <= WHOLE), _SPACES_AT_ONCE):
             build = partial(statements.everything, view, selection, some, self._encoder_tag)
-            everything = view.cached(("whole", selection, *some), build)
-            yield everything, partial(WholeFetch, everything, search.query)
+            small.append(WholeFetch(Request(view.cached(("whole", selection, *some), build)), search.query))
+        lanes = []
         for space in searched:
-            for number, kinds in lanes[space.id].items() if space.last_passage > WHOLE else ():
+            for number, kinds in kinds_by_lane[space.id].items() if space.last_passage > WHOLE else ():
                 make = partial(self._lane, view, selection, kinds, space.id, number)
-                lane = view.cached(("lane", selection, space.id, number), make)
-                yield (lane, lane.census_for(space)), partial(lane.fetch, space, search.query, search.count)
+                lanes.append((view.cached(("lane", selection, space.id, number), make), space))
+        return small, lanes
 
     def _lane(self, view: View, selection: Selection, kinds: set[Kind], space_id: str, number: int) -> Lane:
         narrowed = replace(selection, kinds=frozenset(kinds))

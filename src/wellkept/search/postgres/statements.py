@@ -36,6 +36,7 @@ from wellkept.access.view import View
 from wellkept.search.passages import kinds_in, lane_of
 from wellkept.search.postgres.pool import joined, packed
 from wellkept.search.selection import Selection
+from wellkept.storage.postgres import REUSE_PLANS
 from wellkept.storage.postgres_setup import UNGRAPHED, VECTOR_SIGNS
 from wellkept.storage.prepared import Prepared
 from wellkept.storage.schema.access import spaces
@@ -60,10 +61,11 @@ _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
 
 
 def filled_spaces(view: View) -> Prepared:
-    """It also has the rest of the transaction reuse its plans, as planning the others takes a third of their time."""
-    reuse_plans = literal_column("set_config('plan_cache_mode', 'force_generic_plan', true)", Text)
+    """It also has the rest of the transaction reuse its plans."""
     filled = (spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > _ZERO)
-    return Prepared(select(*spaces.c["id", "last_passage", "generation", "seq"], reuse_plans).where(*filled))
+    return Prepared(
+        select(*spaces.c["id", "last_passage", "generation", "seq"], literal_column(REUSE_PLANS)).where(*filled)
+    )
 
 
 def everything(view: View, selection: Selection, space_ids: Sequence[str], encoder_tag: int) -> Prepared:
