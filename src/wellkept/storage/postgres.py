@@ -7,9 +7,9 @@ The first two come with BEGIN, and are shared unless the transaction is exclusiv
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, QueuePool, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from wellkept.storage.database import ENGINE_OPTIONS, Database, Deadlock, send_directly, translated
@@ -86,6 +86,11 @@ class PostgresDatabase(Database):
             raise Unavailable("PostgreSQL needs an extra: pip install 'wellkept[postgres]'.") from error
         event.listen(engine, "do_execute", _fetch_bytes_as_they_are)
         super().__init__(engine, shown.render_as_string())
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no other thread of this process is using the database."""
+        return not cast(QueuePool, self.engine.pool).checkedout()
 
     @contextmanager
     def read_after(self, prelude: Prelude) -> Iterator[Connection]:

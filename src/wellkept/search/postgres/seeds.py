@@ -51,7 +51,8 @@ class PostgresSeeds:
         self, guess: Guess, narrow: Callable[[View], Selection], query: Query, count: int, encode: Callable[[], None]
     ) -> AbstractContextManager[Connection] | None:
         view = guess.view
-        if not _filled(view).is_compiled:
+        # It takes more statements, and a busy process has other calls to get on with while one waits.
+        if not (_filled(view).is_compiled and self._database.is_idle):
             return None
         try:
             search = Search(view, narrow(view), query, count)
