@@ -11,7 +11,7 @@ import wellkept
 from tests.storage.invented import Hashing
 from tests.support.databases import missing
 from wellkept.search import onnx_model
-from wellkept.search.postgres import lane, seeds
+from wellkept.search.postgres import lane, spaces
 
 _SCRIPT = Path(__file__).parents[2] / ".ci" / "postgres"
 
@@ -57,7 +57,7 @@ def cluster():
 def open_store(new_location, monkeypatch):
     """With the invented encoder, and a lower threshold, so that a few hundred facts are too many to fetch whole."""
     monkeypatch.setattr(onnx_model, "OnnxModel", Hashing)
-    for module in (lane, seeds):
+    for module in (lane, spaces):
         monkeypatch.setattr(module, "WHOLE", 100)
     stores = []
 

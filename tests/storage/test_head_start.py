@@ -98,6 +98,13 @@ def test_a_space_s_first_fact_is_found_by_the_next_search(ana, elsewhere):
     assert ana.search("zorblat")[0].id == saved.id
 
 
+def test_a_space_that_has_grown_large_since_the_last_search_is_searched_to_its_end(ana, elsewhere):
+    added = facts(500, seed=7)
+    elsewhere.owner().save_many(added, space="sales")
+
+    assert ana.search(by_meaning(added[-1]))[0].text == added[-1]
+
+
 def test_a_revocation_meanwhile_holds(ana, elsewhere, while_encoding):
     own = elsewhere.memory(user="ana").save(facts(1)[0] + " too")
     while_encoding(lambda: elsewhere.admin.revoke("sales", user="ana"))

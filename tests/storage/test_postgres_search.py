@@ -1,6 +1,5 @@
 """Search in spaces that are too large to fetch whole."""
 
-
 import pytest
 
 from tests.storage.invented import by_meaning, facts, scored

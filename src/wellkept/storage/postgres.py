@@ -55,7 +55,7 @@ _WRITE = _begin("ISOLATION LEVEL READ COMMITTED", _WRITE_SETTINGS)
 
 
 class Prelude(Protocol):
-    """What comes before a read. It only sends requests, whose rows are ready once the read has begun."""
+    """What comes before a read. It runs in a pipeline, where only a `Request` that was sent can be read."""
 
     def send_early(self, conn: Connection) -> None:
         """In a transaction of their own, which the database finishes by itself during `work`."""
@@ -64,7 +64,7 @@ class Prelude(Protocol):
         """After a lost connection it is called again, and then does only what is left."""
 
     def send_first(self, conn: Connection) -> None:
-        """At the start of the read."""
+        """At the start of the read. The early answers are there by now, or will be waited for."""
 
 
 class PostgresDatabase(Database):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,6 @@ from wellkept.search.postgres.pool import Pool, unpack
 from wellkept.search.postgres.scoring import Shortlist
 from wellkept.search.query import Query, Seeds
 from wellkept.storage.prepared import Request
-
-
-class FilledSpace(NamedTuple):
-    id: str
-    last_passage: int
-    generation: int
-    seq: int
 
 
 @dataclass(frozen=True)

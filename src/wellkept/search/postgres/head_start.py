@@ -4,18 +4,17 @@ No transaction stays open across a model's work, so the words get a brief one th
 on a guess at the view and the spaces. Its rows are used only if the search's own transaction finds both unchanged.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Connection
 
 from wellkept.access.view import View
-from wellkept.search.postgres.fetch import FilledSpace, Gathering
-from wellkept.search.postgres.lane import WHOLE
+from wellkept.search.postgres.fetch import Gathering
+from wellkept.search.postgres.spaces import FilledSpace, filled_spaces
 from wellkept.search.query import Query
 from wellkept.search.selection import Selection
-from wellkept.storage.prepared import Prepared, Request
+from wellkept.storage.prepared import Request
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +36,14 @@ class HeadStart:
         self,
         search: Search,
         gathering: Gathering,
-        expected: Sequence[FilledSpace],
+        expected: list[FilledSpace],
         epoch: Request,
-        filled: Prepared,
         work: Callable[[], None],
     ) -> None:
         self.search, self.work = search, work
         self._gathering, self._expected, self._epoch = gathering, expected, epoch
-        self._before, self._after = Request(filled), Request(filled)
-        self._seen_before: Sequence[Any] | None = None
+        self._before, self._after = Request(filled_spaces(search.view)), Request(filled_spaces(search.view))
+        self._seen_before: list[FilledSpace] | None = None
 
     def send_early(self, conn: Connection) -> None:
         self._before.send(conn)
@@ -58,17 +56,16 @@ class HeadStart:
                 fetch.by_meaning.send(conn)
         self._epoch.send(conn)
         self._after.send(conn)
-        self._seen_before = self._before.rows(conn)
+        self._seen_before = FilledSpace.from_rows(self._before.rows(conn))
         self._gathering.score_words(conn)  # While the database searches the graph.
 
     def outcome(self, conn: Connection) -> tuple[list[FilledSpace], Gathering | None]:
         """The spaces as the search's transaction sees them, and the gathering if it holds for them."""
-        rows = self._after.rows(conn)
-        filled = [FilledSpace(*row[:4]) for row in rows]
-        holds = rows == self._seen_before and _plan_for(filled) == _plan_for(self._expected)
+        filled = FilledSpace.from_rows(self._after.rows(conn))
+        holds = filled == self._seen_before and _outline(filled) == _outline(self._expected)
         return filled, self._gathering if holds else None
 
 
-def _plan_for(filled: Sequence[FilledSpace]) -> set[tuple[object, ...]]:
-    """What decides how spaces are searched. A space that has doubled is counted again."""
-    return {(each.id, each.generation, each.last_passage > WHOLE and each.last_passage.bit_length()) for each in filled}
+def _outline(filled: list[FilledSpace]) -> list[tuple[str, int, int]]:
+    """What a plan depends on. The counts of a large space are of no use once it has doubled."""
+    return [(each.id, each.generation, 0 if each.is_small else each.last_passage.bit_length()) for each in filled]

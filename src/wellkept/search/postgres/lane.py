@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search.encoder import quantized
-from wellkept.search.postgres.fetch import Fetch, FilledSpace, Found, WholeFetch
+from wellkept.search.postgres.fetch import Fetch, Found, WholeFetch
 from wellkept.search.postgres.pool import Pool, unpack
+from wellkept.search.postgres.spaces import WHOLE, FilledSpace
 from wellkept.search.postgres.statements import SAMPLED, LaneStatements
 from wellkept.search.query import Query, rarity
 from wellkept.search.selection import Selection
@@ -21,8 +22,6 @@ from wellkept.storage.postgres_setup import salted_words, signs_of
 from wellkept.storage.prepared import Request
 from wellkept.types.recent import Recent
 
-WHOLE = 2_000
-"""Up to this many visible passages are fetched and scored one by one."""
 _PASSAGES_A_SECOND = 200
 _PROBED_TERMS, _JOINED_TERMS, _SETS = 64, 6, 4
 # Salted terms differ from space to space, so they must not break ties.

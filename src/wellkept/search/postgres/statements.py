@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    Boolean,
     FromClause,
     Integer,
     LargeBinary,
@@ -35,11 +36,10 @@ from wellkept.access.sight import Clause, in_doubt, of_kinds, sees, wholly_open
 from wellkept.access.view import View
 from wellkept.search.passages import kinds_in, lane_of
 from wellkept.search.postgres.pool import joined, packed
+from wellkept.search.postgres.spaces import all_small
 from wellkept.search.selection import Selection
-from wellkept.storage.postgres import REUSE_PLANS
 from wellkept.storage.postgres_setup import UNGRAPHED, VECTOR_SIGNS
 from wellkept.storage.prepared import Prepared
-from wellkept.storage.schema.access import spaces
 from wellkept.storage.schema.entries import entries
 from wellkept.storage.schema.passages import passages
 
@@ -60,18 +60,14 @@ _MOST, _ZERO = bindparam("most", type_=Integer), literal_column("0", Integer)
 _ENCODER = func.coalesce(passages.c.encoder, literal_column("-1"))
 
 
-def filled_spaces(view: View) -> Prepared:
-    """It also has the rest of the transaction reuse its plans."""
-    filled = (spaces.c.org_id == view.org_id, spaces.c.id.in_(list(view.spaces)), spaces.c.last_passage > _ZERO)
-    return Prepared(
-        select(*spaces.c["id", "last_passage", "generation", "seq"], literal_column(REUSE_PLANS)).where(*filled)
-    )
-
-
 def everything(view: View, selection: Selection, space_ids: Sequence[str], encoder_tag: int) -> Prepared:
-    """Every visible passage of some small spaces, from one pass over their entries and one over their passages."""
+    """Every visible passage of some small spaces, from one pass over their entries and one over their passages.
+
+    If they were only :guessed to be small, and one has grown large, it reads nothing.
+    """
     visible = select(entries.c.id).where(*_entries_in(view, selection, space_ids), _passes(view, selection, space_ids))
     rows = select(*_FOUND).where(
+        or_(not_(bindparam("guessed", type_=Boolean)), all_small(view, space_ids)),
         passages.c.org_id == view.org_id,
         passages.c.space_id.in_(space_ids),
         passages.c.lane.in_(sorted({lane_of(kind) for kind in selection.kinds})),
