@@ -1,5 +1,8 @@
 """Search in spaces that are too large to fetch whole."""
 
+import re
+from urllib.parse import quote
+
 import pytest
 
 from tests.storage.invented import by_meaning, facts, scored
@@ -118,3 +121,22 @@ def test_close_matches_that_are_not_wanted_leave_room_for_a_weak_one(open_store,
     hits = ana.search("zorblat vexmoor", kinds=["fact"] if how == "another kind" else None)
 
     assert [hit.id for hit in hits if "zorblat" in hit.text] == [weak.id]
+
+
+def test_a_small_space_is_read_simply_when_statistics_say_that_spaces_are_huge(open_store, new_location, caplog):
+    explained = {"session_preload_libraries": "auto_explain", "auto_explain.log_min_duration": 0}
+    explained |= {"auto_explain.log_level": "notice", "min_parallel_index_scan_size": 0}
+    options = quote(" ".join(f"-c {name}={value}" for name, value in explained.items()))
+    store = open_store(location=f"{new_location('postgres')}?options={options}")
+    ana = store.memory(user="ana")
+    ana.save_many(facts(60))
+    with store.core.database.write() as conn:
+        conn.exec_driver_sql("ANALYZE")
+        conn.exec_driver_sql("UPDATE pg_class SET reltuples = 2e7 WHERE relname IN ('entries', 'passages')")
+
+    with caplog.at_level("INFO", "sqlalchemy.dialects.postgresql"):
+        assert ana.search(facts(1)[0])[0].text == facts(1)[0]
+
+    plan = next(record.getMessage() for record in caplog.records if "string_agg" in record.getMessage())
+    assert "hashed SubPlan" in plan
+    assert not re.search("Gather|Materialize", plan)

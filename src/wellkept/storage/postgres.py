@@ -27,6 +27,8 @@ _CONNECTION_DEFAULTS = {
 }
 _SETTINGS = {
     "jit": "off",  # Compiling a plan takes longer than any of our statements.
+    # So does starting workers, which the planner asks for if any space in the table is large.
+    "max_parallel_workers_per_gather": "0",
     # A prepared plan outlives the moment when its table was small, and every statement has an index to use.
     "enable_seqscan": "off",
     "hnsw.iterative_scan": "relaxed_order",  # The graph is searched until enough rows have passed the filters.

@@ -66,12 +66,14 @@ def everything(view: View, selection: Selection, space_ids: Sequence[str], encod
     If they were only :guessed to be small, and one has grown large, it reads nothing.
     """
     visible = select(entries.c.id).where(*_entries_in(view, selection, space_ids), _passes(view, selection, space_ids))
+    # An array hides their number. A planner that expected too many to hash would compare each with each passage.
+    listed = select(func.unnest(func.array(visible.scalar_subquery())))
     rows = select(*_FOUND).where(
         or_(not_(bindparam("guessed", type_=Boolean)), all_small(view, space_ids)),
         passages.c.org_id == view.org_id,
         passages.c.space_id.in_(space_ids),
         passages.c.lane.in_(sorted({lane_of(kind) for kind in selection.kinds})),
-        and_(selection.of_passages(), passages.c.entry_id.in_(visible)).is_(True),
+        and_(selection.of_passages(), passages.c.entry_id.in_(listed)).is_(True),
     )
     return Prepared(packed(rows.subquery(), encoder_tag))
 
