@@ -125,7 +125,11 @@ def test_close_matches_that_are_not_wanted_leave_room_for_a_weak_one(open_store,
 
 def test_a_small_space_is_read_simply_when_statistics_say_that_spaces_are_huge(open_store, new_location, caplog):
     explained = {"session_preload_libraries": "auto_explain", "auto_explain.log_min_duration": 0}
-    explained |= {"auto_explain.log_level": "notice", "min_parallel_index_scan_size": 0}
+    explained |= {
+        "auto_explain.log_level": "notice",
+        "min_parallel_table_scan_size": 0,
+        "min_parallel_index_scan_size": 0,
+    }
     options = quote(" ".join(f"-c {name}={value}" for name, value in explained.items()))
     store = open_store(location=f"{new_location('postgres')}?options={options}")
     ana = store.memory(user="ana")
