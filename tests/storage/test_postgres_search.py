@@ -1,12 +1,13 @@
 """Search in spaces that are too large to fetch whole."""
 
 import re
+from datetime import date, timedelta
 from urllib.parse import quote
 
 import pytest
 
 from tests.storage.invented import by_meaning, facts, scored
-from wellkept.search.postgres import statements
+from wellkept.search.postgres import census, lane, statements
 
 
 @pytest.mark.parametrize("size", ["100", "384", "1024"])
@@ -144,3 +145,20 @@ def test_a_small_space_is_read_simply_when_statistics_say_that_spaces_are_huge(o
     plan = next(record.getMessage() for record in caplog.records if "string_agg" in record.getMessage())
     assert "hashed SubPlan" in plan
     assert not re.search("Gather|Materialize", plan)
+
+
+def test_any_period_of_a_large_space_is_searched_with_one_count_of_it(open_store, monkeypatch):
+    counted = []
+    monkeypatch.setattr(census, "_PASSAGES_A_SECOND", 0.001)
+    monkeypatch.setattr(lane, "Census", lambda *row: counted.append(row) or census.Census(*row))
+    ana, texts = open_store().memory(user="ana"), facts(600)
+    ana.save_many([{"text": text, "at": date(2020, 1, 1) + timedelta(day)} for day, text in enumerate(texts)])
+
+    for first, last in [(0, 599), (100, 500), (380, 490), (440, 460)]:
+        since, until = (date(2020, 1, 1) + timedelta(day) for day in (first, last))
+        for query in (texts[450], by_meaning(texts[450]), texts[first - 1]):
+            found = [hit.text for hit in ana.search(query, since=since, until=until)]
+            assert set(found) <= set(texts[first : last + 1])
+            assert found[0] == texts[450] or query == texts[first - 1]
+
+    assert len(counted) == 1

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Boolean, ColumnElement, and_, func, literal, or_, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from wellkept.access.sight import Clause, of_kinds, under
 from wellkept.access.view import View
+from wellkept.storage.schema.columns import to_micros
 from wellkept.storage.schema.entries import entries, revisions
 from wellkept.storage.schema.passages import passages
 from wellkept.types import paths
@@ -63,6 +66,19 @@ class Selection:
     def filters_entries(self) -> bool:
         """By more than their kind and space."""
         return self != Selection(self.kinds, self.space_id, as_of=self.as_of)
+
+    @property
+    def timeless(self) -> "Selection":
+        """Without `since` and `until`, which differ from call to call, where `covers` can apply them instead."""
+        return replace(self, since=None, until=None) if self.as_of is None and (self.since or self.until) else self
+
+    def covers(self, moments: NDArray[np.int64]) -> NDArray[np.bool_]:
+        inside = np.ones(len(moments), np.bool_)
+        if self.since:
+            inside &= moments >= to_micros(self.since)
+        if self.until:
+            inside &= moments <= to_micros(self.until)
+        return inside
 
     def of_entries(self) -> Clause:
         date, tags, metadata = self._labels()

@@ -18,7 +18,6 @@ from wellkept.search.query import Query, Seeds
 from wellkept.search.selection import Selection
 from wellkept.storage.prepared import Prepared, among
 from wellkept.storage.schema.access import spaces
-from wellkept.storage.schema.columns import to_micros
 from wellkept.storage.schema.entries import overrides
 from wellkept.storage.schema.passages import passages
 from wellkept.types.limits import MIB
@@ -42,9 +41,8 @@ class LocalSeeds:
         self._lock = threading.Lock()
 
     def seeds(self, conn: Connection, view: View, selection: Selection, query: Query, count: int) -> Seeds:
-        # Dates differ from call to call, so they are applied here rather than by a mask of their own.
-        dated = selection.as_of is None and bool(selection.since or selection.until)
-        timeless = replace(selection, since=None, until=None) if dated else selection
+        timeless = selection.timeless
+        dated = timeless is not selection
         judges = view.cached(("judges", timeless), lambda: _judges(view, timeless))
         states = _SPACES.rows(conn, org=view.org_id, ids=list(view.spaces))
         hidden = _hidden(conn, view) if any(state[-1] and state[0] in view.layers for state in states) else {}
@@ -121,12 +119,10 @@ def _hidden(conn: Connection, view: View) -> dict[str, NDArray[np.int64]]:
 def _narrowed(shard: Shard, visible: Visible, dates: Selection | None, hidden: NDArray[np.int64] | None) -> Visible:
     if hidden is None and dates is None:
         return visible
-    rows, moments = visible.rows.copy(), shard.moments[: shard.size]
+    rows = visible.rows.copy()
     if hidden is not None:
         at, known = shard.rows_of(hidden)
         rows[at[known]] = False
-    if dates and dates.since:
-        rows &= moments >= to_micros(dates.since)
-    if dates and dates.until:
-        rows &= moments <= to_micros(dates.until)
+    if dates:
+        rows &= dates.covers(shard.moments[: shard.size])
     return shard.summarize(rows)

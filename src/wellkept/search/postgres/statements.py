@@ -34,6 +34,7 @@ from sqlalchemy.dialects.postgresql import BIT
 
 from wellkept.access.sight import Clause, in_doubt, of_kinds, sees, wholly_open
 from wellkept.access.view import View
+from wellkept.search.candidates import MOMENT
 from wellkept.search.passages import kinds_in, lane_of
 from wellkept.search.postgres.pool import joined, packed
 from wellkept.search.postgres.spaces import all_small
@@ -95,12 +96,13 @@ class LaneStatements:
 
     @cached_property
     def census(self) -> Prepared:
-        """How many passages are visible, how many lack this encoder's vectors, and the terms of a sample of them."""
-        rows = self._visible(passages.c.digest).subquery().c
+        """How many passages are visible, how many lack this encoder's vectors, and a sample's dates and terms."""
+        rows = self._visible(passages.c.digest, MOMENT.label("moment")).subquery().c
         sampled = rows.digest.op("&")(literal_column(str(SAMPLED - 1))) == _ZERO
-        terms = func.byteacat(rows.terms, literal_column("int4send(0)"))  # A zero ends each passage.
+        header = func.byteacat(func.int8send(rows.moment), func.int4send(func.length(rows.terms)))
         unencoded = func.count().filter(rows.encoder.is_distinct_from(self._tag))
-        return Prepared(select(func.count(), unencoded, joined(case((sampled, terms)))))
+        sample = (joined(case((sampled, each))) for each in (header, rows.terms))
+        return Prepared(select(func.count(), unencoded, *sample))
 
     @cached_property
     def whole(self) -> Prepared:
