@@ -7,6 +7,7 @@ space and lane, so that one space's entries lie together however many others sha
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import Connection
@@ -82,6 +83,7 @@ def signs_of(org_id: str, space_id: str, lane: int, encoder: int, vector: bytes)
     return "x" + (_code(org_id, space_id, lane, encoder) + signs.ljust(SIGN_BITS // 8, b"\0")).hex()
 
 
+@lru_cache(1_024)
 def _code(*parts: object) -> bytes:
     return hashlib.sha256(" ".join(map(str, parts)).encode()).digest()
 
