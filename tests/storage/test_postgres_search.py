@@ -36,6 +36,24 @@ def test_the_first_passages_of_a_space_are_found_by_meaning_although_the_graph_l
     assert [ana.search(by_meaning(text))[0].text for text in texts[:12]] == texts[:12]
 
 
+def test_a_first_passage_that_is_restored_or_encoded_after_the_count_is_found_by_meaning(
+    open_store, new_location, monkeypatch
+):
+    monkeypatch.setattr(census, "_PASSAGES_A_SECOND", 0.001)
+    location, (late, *texts) = new_location("postgres"), facts(500)
+    open_store("none", location).memory(user="ana").save(late)
+    store = open_store("384", location)
+    ana = store.memory(user="ana")
+    archived = ana.save_many(texts)[0]
+    ana.archive(archived.id)
+    assert not {late, texts[0]} & {hit.text for text in (late, texts[0]) for hit in ana.search(by_meaning(text))}
+
+    ana.restore(archived.id)
+    store.wait()
+
+    assert [ana.search(by_meaning(text))[0].text for text in (late, texts[0])] == [late, texts[0]]
+
+
 def test_a_small_space_in_a_large_table_gets_its_true_best_matches(open_store, new_location):
     on_postgres, on_sqlite = open_store(), open_store(location=new_location("sqlite"))
     on_postgres.memory(user="crowd").save_many([by_meaning(f"{t} {n}") for t in facts(90, seed=1) for n in range(5)])

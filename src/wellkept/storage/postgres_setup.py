@@ -77,9 +77,13 @@ def salted_words(org_id: str, space_id: str, lane: int, terms: list[int]) -> lis
     return words
 
 
-def signs_of(org_id: str, space_id: str, lane: int, encoder: int, vector: bytes) -> str:
-    """What `wellkept_signs` gives for this vector, as a bit string in hexadecimal."""
-    signs = np.packbits(np.frombuffer(vector, np.int8)[:SIGN_BITS] < 0).tobytes()
+def signs_of(vector: bytes) -> bytes:
+    """What `VECTOR_SIGNS` gives for a passage with this vector."""
+    return np.packbits(np.frombuffer(vector, np.int8)[:SIGN_BITS] < 0).tobytes()
+
+
+def coded_signs(org_id: str, space_id: str, lane: int, encoder: int, signs: bytes) -> str:
+    """What `wellkept_signs` gives for a vector with these signs, as a bit string in hexadecimal."""
     return "x" + (_code(org_id, space_id, lane, encoder) + signs.ljust(SIGN_BITS // 8, b"\0")).hex()
 
 

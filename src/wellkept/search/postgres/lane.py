@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 
 from wellkept.access.view import View
 from wellkept.search.encoder import quantized
-from wellkept.search.postgres.census import Census, Counts
+from wellkept.search.postgres.census import Census, Counts, Ungraphed
 from wellkept.search.postgres.fetch import Fetch, Found, WholeFetch
 from wellkept.search.postgres.pool import Pool, unpack
 from wellkept.search.postgres.spaces import WHOLE, FilledSpace
 from wellkept.search.postgres.statements import LaneStatements
 from wellkept.search.query import Query, rarity
 from wellkept.search.selection import Selection
-from wellkept.storage.postgres_setup import salted_words, signs_of
+from wellkept.storage.postgres_setup import coded_signs, salted_words, signs_of
 from wellkept.storage.prepared import Request
 from wellkept.types.recent import Recent
 
@@ -55,9 +55,13 @@ class Lane:
                 return few
         # They are many. A census that finds few of them was taken before this period filled.
         if census is None or census.is_stale(space.last_passage) or census.counts([], self._period).total < WHOLE / 2:
-            census = Census(self._timeless_sql().census.rows(conn)[0], space.last_passage)
+            census = Census(
+                self._timeless_sql().census.rows(conn)[0], self._sql.ungraphed.rows(conn), space.last_passage
+            )
             self._censuses.put(key, census if census.total > WHOLE else None)
-        return _Probing(self._sql, self._place, census.counts(query.terms, self._period), query, count)
+        return _Probing(
+            self._sql, self._place, census.counts(query.terms, self._period), census.ungraphed, query, count
+        )
 
     def fetch_if_counted(self, space: FilledSpace, query: Query, count: int) -> Fetch | None:
         """None unless the passages are known to be too many to fetch whole."""
@@ -67,12 +71,15 @@ class Lane:
         counts = census.counts(query.terms, self._period)
         if self._period and counts.total < _SURELY_MORE * WHOLE:
             return None
-        return _Probing(self._sql, self._place, counts, query, count)
+        return _Probing(self._sql, self._place, counts, census.ungraphed, query, count)
 
 
 class _Probing(Fetch):
-    def __init__(self, sql: LaneStatements, place: _Place, counts: Counts, query: Query, count: int) -> None:
+    def __init__(
+        self, sql: LaneStatements, place: _Place, counts: Counts, ungraphed: Ungraphed, query: Query, count: int
+    ) -> None:
         self._sql, self._place, self._query, self._count = sql, place, query, count
+        self._ungraphed = ungraphed
         self._total, self._unencoded, self._estimates = max(counts.total, WHOLE), counts.unencoded, counts.estimates
         sets = _probes(salted_words(*place, query.terms), self._estimates.tolist(), self._total, count)
         probes, limits = _array(f'"{_array(words)}"' for words, _ in sets), _array(most for _, most in sets)
@@ -80,7 +87,10 @@ class _Probing(Fetch):
 
     @cached_property
     def by_meaning(self) -> Request | None:
-        return Request(self._sql.by_graph, signs=self._signs, most=self._count) if self._query.trust else None
+        if not self._query.trust:
+            return None
+        distances = self._ungraphed.least_distances(self._signs)
+        return Request(self._sql.by_graph, signs=self._coded_signs(), distances=distances, most=self._count)
 
     def found(self, conn: Connection) -> Found:
         (by_words,) = self.by_words.rows(conn)
@@ -97,13 +107,15 @@ class _Probing(Fetch):
             return None
         (row,) = self.by_meaning.rows(conn)
         if row[3] < self._count:  # The graph's search gave up.
-            (row,) = self._sql.by_scan.rows(conn, signs=self._signs, most=self._count)
+            (row,) = self._sql.by_scan.rows(conn, signs=self._coded_signs(), most=self._count)
         return unpack(row, self._query)
 
     @cached_property
-    def _signs(self) -> str:
-        vector = quantized(self._query.focus(rarity(self._estimates, self._total)))
-        return signs_of(*self._place, self._sql.encoder_tag, vector)
+    def _signs(self) -> bytes:
+        return signs_of(quantized(self._query.focus(rarity(self._estimates, self._total))))
+
+    def _coded_signs(self) -> str:
+        return coded_signs(*self._place, self._sql.encoder_tag, self._signs)
 
 
 def _array(items: Iterable[object]) -> str:

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Select,
     Text,
     and_,
+    any_,
     bindparam,
     case,
     cast,
@@ -105,6 +106,12 @@ class LaneStatements:
         return Prepared(select(func.count(), unencoded, *sample))
 
     @cached_property
+    def ungraphed(self) -> Prepared:
+        """The id and signs of each passage that the graph leaves out, visible or not."""
+        encoded = (passages.c.encoder == self._tag).is_(True)
+        return Prepared(select(passages.c.id, _FOUND[-1]).where(self._in_space, not_(_IN_GRAPH), encoded))
+
+    @cached_property
     def whole(self) -> Prepared:
         """Every visible passage, up to :most."""
         return Prepared(packed(self._visible().limit(_MOST).subquery(), self.encoder_tag))
@@ -124,13 +131,19 @@ class LaneStatements:
 
     @cached_property
     def by_graph(self) -> Prepared:
-        """The :most nearest to :signs. A fourth column says how many the graph gave: too few, and it gave up."""
+        """The :most nearest to :signs. A fourth column says how many the graph gave: too few, and it gave up.
+
+        :distances has a byte for each id that the graph leaves out. That passage is at least so far away.
+        """
         encoded = (passages.c.encoder == self._tag).is_(True)
         with_distance = select(*_FOUND, _DISTANCE.label("distance"))
         found = with_distance.where(_IN_GRAPH, encoded, self._wanted).order_by(_DISTANCE).limit(_MOST).cte("graphed")
-        # Few are as near as what the graph found, and only those are worth the access check.
-        near = (select(func.max(found.c.distance)).scalar_subquery() >= _DISTANCE).is_(True)
-        ungraphed = with_distance.where(self._in_space, not_(_IN_GRAPH), near, encoded, self._wanted)
+        # Few can be as near as what the graph found, and only those are read.
+        ids = func.generate_series(_ZERO, literal_column(str(UNGRAPHED))).column_valued("id")
+        farthest = select(func.max(found.c.distance)).scalar_subquery()
+        near = select(ids).where(func.get_byte(bindparam("distances", type_=LargeBinary), ids) <= farthest)
+        is_near = passages.c.id == any_(func.array(near.scalar_subquery()))
+        ungraphed = with_distance.where(self._in_space, is_near, encoded, self._wanted)
         pool = packed(_nearest(union_all(select(found), ungraphed).subquery()).subquery(), self.encoder_tag)
         return Prepared(pool.add_columns(select(func.count()).select_from(found).scalar_subquery()))
 
