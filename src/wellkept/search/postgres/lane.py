@@ -55,13 +55,11 @@ class Lane:
                 return few
         # They are many. A census that finds few of them was taken before this period filled.
         if census is None or census.is_stale(space.last_passage) or census.counts([], self._period).total < WHOLE / 2:
-            census = Census(
-                self._timeless_sql().census.rows(conn)[0], self._sql.ungraphed.rows(conn), space.last_passage
-            )
+            (counted,), ungraphed = self._timeless_sql().census.rows(conn), self._sql.ungraphed.rows(conn)
+            census = Census(counted, ungraphed, space.last_passage)
             self._censuses.put(key, census if census.total > WHOLE else None)
-        return _Probing(
-            self._sql, self._place, census.counts(query.terms, self._period), census.ungraphed, query, count
-        )
+        counts = census.counts(query.terms, self._period)
+        return _Probing(self._sql, self._place, counts, census.ungraphed, query, count)
 
     def fetch_if_counted(self, space: FilledSpace, query: Query, count: int) -> Fetch | None:
         """None unless the passages are known to be too many to fetch whole."""
