@@ -169,7 +169,7 @@ def test_a_person_who_mistypes_an_address_gets_a_page(served):
 
 
 def test_a_fault_is_reported_without_its_details(served, monkeypatch):
-    monkeypatch.setattr(served.store.core.searcher, "analyse", lambda query: {}["someone's text"])
+    monkeypatch.setattr(served.store.core.searcher, "reading", lambda *_: {}["someone's text"])
     response = served.http(served.token()).post("/v1/search", json={"query": "a"})
     assert code_of(response) == (500, "error")
     assert "someone" not in response.text
