@@ -1,6 +1,7 @@
 """Chooses what goes into the prompt block for a task."""
 
 import heapq
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Literal
 
@@ -29,9 +30,8 @@ _MEMORIES, _SKILLS = Selection(), Selection(frozenset({"skill"}))
 
 
 def context(caller: Caller, task: str | None, budget: int) -> Context:
-    query = parse(task) if task and task.strip() else None
-    reading = caller.searching(query, lambda _: _MEMORIES, _most_memories(budget)) if query else caller.reading()
-    with reading as (conn, view):
+    query = parsed(task)
+    with reading_for(caller, query, budget) as (conn, view):
         view.limits.check("query", len(task or ""))
         block, degraded = choose(conn, caller.core, view, query, budget)
     text, chosen = render(block.sections, block.omitted, budget), block.items()
@@ -53,8 +53,13 @@ def preview(caller: Caller, agent: str, task: str | None, budget: int, scope: Li
     return context(replace(caller, actor=as_agent), task, budget)
 
 
-def analysed(caller: Caller, task: str | None) -> Query | None:
-    return caller.core.searcher.analyse(task) if task and task.strip() else None
+def parsed(task: str | None) -> Query | None:
+    return parse(task) if task and task.strip() else None
+
+
+def reading_for(caller: Caller, query: Query | None, budget: int) -> AbstractContextManager[tuple[Connection, View]]:
+    """The read in which to `choose`, with the query encoded first."""
+    return caller.searching(query, lambda _: _MEMORIES, _most_memories(budget)) if query else caller.reading()
 
 
 def choose(

@@ -35,10 +35,10 @@ _TRIES = 3
 def start(caller: Caller, task: str | None, budget: int) -> Run:
     if caller.actor.run is not None:
         raise Invalid("A run can't be started inside another, since it would outlive that one's fence.")
-    query = compose.analysed(caller, task)
+    query = compose.parsed(task)
     for _ in range(_TRIES):
         # Searching takes a while, so it is done before the transaction that writers wait for.
-        with caller.reading() as (conn, view):
+        with compose.reading_for(caller, query, budget) as (conn, view):
             view.limits.check("query", len(task or ""))
             block, degraded = compose.choose(conn, caller.core, view, query, budget, frozen=True)
             snapshot, sightings = snapshots.select_rows(conn, view, block, degraded)

@@ -54,10 +54,8 @@ class Caller:
     def origin(self) -> Origin:
         return self.via or ("person" if self.actor.agent is None else "agent")
 
-    @contextmanager
-    def reading(self) -> Iterator[tuple[Connection, View]]:
-        with self._transaction(self.core.database.read) as opened:
-            yield opened
+    def reading(self) -> AbstractContextManager[tuple[Connection, View]]:
+        return self._transaction(self.core.database.read)
 
     def searching(
         self, query: Query, narrow: Callable[[View], Selection], limit: int

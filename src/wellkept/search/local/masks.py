@@ -20,7 +20,7 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from wellkept.access.sight import granted, live
+from wellkept.access.sight import granted, live, of_kinds
 from wellkept.access.view import Opening
 from wellkept.search.candidates import MOMENT
 from wellkept.search.selection import Selection
@@ -81,8 +81,7 @@ class Judge:
 
     @cached_property
     def _passing(self) -> Prepared:
-        kinds = entries.c.kind.in_(sorted(self._selection.kinds))
-        return Prepared(self._select(literal(1)).where(kinds, self._passes()))
+        return Prepared(self._select(literal(1)).where(of_kinds(self._selection.kinds), self._passes()))
 
     @cached_property
     def _changed(self) -> Prepared:
